@@ -8,6 +8,8 @@ export interface Message {
   /** Null in a tombstone. */
   readonly payload: string | null
   readonly headers?: Headers | undefined
+  /** Chooses the partition in place of the key. It is not kept. */
+  readonly partitionKey?: string | undefined
 }
 
 /** A message as the log hands it out. */

@@ -24,6 +24,33 @@ export interface ReadLimits {
   readonly bytesMax: number
 }
 
+/** One of the parts into which the work on some streams is split. It reads the partitions whose number, modulo `count`, is `index`. */
+export interface Shard {
+  readonly index: number
+  readonly count: number
+}
+
+export const WHOLE: Shard = { index: 0, count: 1 }
+
+export interface ReaderRequest {
+  readonly streams: readonly string[]
+  readonly from: Position
+  readonly shard: Shard
+  /** Is called when `next` has more to give, or has a failure to tell, or `position` has moved by itself. */
+  readonly wake: () => void
+}
+
+/** Follows streams for a stage. Its positions cover its own streams and shard, and nothing else. */
+export interface Reader {
+  /** After all that `next` has given, and past whatever follows that is no message, such as an aborted transaction. */
+  readonly position: Position
+  /** The streams that lost messages, other than by compaction, before this reader came to them. */
+  readonly missed: readonly string[]
+  /** The next messages, or undefined if none is known to be waiting. Calls never overlap. */
+  next(limits: ReadLimits): Promise<Batch | undefined>
+  close(): Promise<void>
+}
+
 export interface TrimRequest {
   readonly stream: string
   readonly retention: Retention
@@ -36,6 +63,7 @@ export interface TrimRequest {
 export interface Log {
   /** The committed messages after `from`, or undefined if there are none yet. */
   read(streams: readonly string[], from: Position, limits: ReadLimits): Promise<Batch | undefined>
+  openReader(request: ReaderRequest): Promise<Reader>
   /** The position after all that these streams have ever taken. */
   end(streams: readonly string[]): Promise<Position>
   /** The position for these streams, moved past the messages that retention has dropped other than by compaction. */
@@ -44,8 +72,10 @@ export interface Log {
   distance(stream: string, from: Position, to: Position): number
   /** The same position for these streams, and the start for all others. */
   restrict(position: Position, streams: readonly string[]): Position
+  /** One position for all that these cover. Where two cover the same, the later in the list holds. */
+  merge(positions: readonly Position[]): Position
   /** How many messages each stream has ever taken. */
   totals(): Promise<Map<string, number>>
-  /** Does a bounded piece of the work of retention, and says whether more is due. */
-  trim(request: TrimRequest): Promise<boolean>
+  /** Does a bounded piece of the work of retention, and says whether more is due. Absent where a server does it. */
+  trim?(request: TrimRequest): Promise<boolean>
 }

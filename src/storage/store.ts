@@ -1,3 +1,4 @@
+import type { Path } from '../model/json.ts'
 import type { Message } from '../model/message.ts'
 
 // Keys and terms hold no NUL and nothing from U+D800 up (codes, from model/code.ts, qualify).
@@ -21,8 +22,32 @@ export interface Row {
   readonly terms: readonly Terms[]
 }
 
+/**
+ * How a store that other programs can read shows a table to them. The table's keys are key codes
+ * (model/key.ts), and each value is a JSON object or empty.
+ */
+export interface Exposure {
+  /** The name that they know it by. It passes to whichever table was last made with it. */
+  readonly name: string
+  /** Their indexes on the value, each with one field or more. */
+  readonly valueIndexes: readonly (readonly Path[])[]
+  /** The names of the lists of links that a row may have. */
+  readonly links: readonly string[]
+}
+
+/** Lists of other tables' keys, by name. Null stands for a list that is left out as too long. */
+export type LinkLists = ReadonlyMap<string, readonly string[] | null>
+
+/** Replaces all lists of a row of an exposed table, if the row exists. A `Put` leaves them alone. */
+export interface Relink {
+  readonly table: Table
+  readonly key: string
+  readonly lists: LinkLists
+}
+
 export interface TableSpec {
   readonly name: string
+  readonly exposure?: Exposure | undefined
   /** Fixed when the table is made. To change them, make another table. */
   readonly indexes?: readonly { readonly multi: boolean }[]
 }
@@ -69,6 +94,8 @@ export interface Table {
   find(index: number, probes: readonly Probe[], rowsMax: number): Promise<Found[]>
   /** How many rows have each of these terms. */
   count(index: number, terms: readonly string[]): Promise<number[]>
+  /** Only on a store that other programs can read. Undefined for a row that is missing or has had no `Relink`. */
+  getLinks?(keys: readonly string[]): Promise<(LinkLists | undefined)[]>
 }
 
 export interface Put {

@@ -1,0 +1,25 @@
+import { z } from 'zod'
+
+export const mongoSettings = z.strictObject({
+  type: z.literal('mongodb').describe('mongodb: a replica set, which several workers can share.'),
+  url: z
+    .string()
+    .regex(/^mongodb(\+srv)?:\/\/./, {
+      error: 'expected a URL that begins with mongodb:// or mongodb+srv://',
+    })
+    .describe('The connection string. Take it from the environment if it holds a password.'),
+  database: z
+    .string()
+    .regex(/^[^\s/\\."$*<>:|?]{1,63}$/, {
+      error: 'expected up to 63 characters, without spaces or /\\."$*<>:|?',
+    })
+    .optional()
+    .describe('The default is the one in the URL, or else "millrace".'),
+  namespace: z
+    .string()
+    .regex(/^\w{1,32}$/, { error: 'expected up to 32 letters, digits and "_"' })
+    .optional()
+    .describe('Keeps apart the projects that share a database.'),
+})
+
+export type MongoSettings = z.output<typeof mongoSettings>
