@@ -23,7 +23,7 @@ export function readJson(path) {
  */
 export function writeJson(path, value) {
   const draft = `${path}.${randomUUID()}`
-  writeFileSync(draft, `${JSON.stringify(value, null, 2)}\n`, { flush: true })
+  writeFileSync(draft, `${JSON.stringify(value, null, 2)}\n`, { flush: true, mode: 0o600 })
   renameSync(draft, path)
 }
 

@@ -1,18 +1,23 @@
 // Real servers on loopback, for tests and the benchmark. Each folder holds an independent set of them.
 
+import { spawn } from 'node:child_process'
 import { join, resolve } from 'node:path'
+import { fileURLToPath } from 'node:url'
 import { readJson, withLock, writeJson } from './files.js'
 import { kafka } from './kafka.js'
 import { mongodb } from './mongodb.js'
+import { mysql } from './mysql.js'
+import { postgres } from './postgres.js'
 import { ServiceError } from './processes.js'
 import { Server } from './server.js'
 
-const SERVICES = { kafka, mongodb }
+const SERVICES = { kafka, mongodb, postgres, mysql }
 
 export const NAMES = Object.keys(SERVICES)
 
 export class Servers {
   #folder
+  #watchdog
 
   /** @param {string} folder */
   constructor(folder) {
@@ -66,15 +71,21 @@ export class Servers {
    * @param {string | string[]} names
    */
   reset(names) {
-    return this.#change(names, async (server) => {
-      await server.stop({ kill: true })
-      server.erase()
-    })
+    return this.#change(names, (server) => server.erase())
   }
 
   /** Ends every server of the folder and deletes its data. */
-  stop() {
-    return this.reset(NAMES)
+  async stop() {
+    await this.reset(NAMES)
+    this.#watchdog?.kill()
+  }
+
+  /** Has the servers stopped when this process ends, even if it is killed. */
+  stopOnExit() {
+    const script = fileURLToPath(new URL('watchdog.js', import.meta.url))
+    const stdio = ['pipe', 'ignore', 'ignore']
+    this.#watchdog = spawn(process.execPath, [script, this.#folder], { detached: true, stdio })
+    this.#watchdog.unref()
   }
 
   /** @param {string} name */
@@ -112,11 +123,12 @@ export class Servers {
 
 /**
  * Starts servers that only the caller uses, and that it may therefore restart or kill.
- * They outlive this process: call `stop`.
+ * Call `stop` before deleting the folder, which is the only record of them.
  * @param {{ folder: string, names?: string[] }} options
  */
 export async function startServers({ folder, names = NAMES }) {
   const servers = new Servers(folder)
+  servers.stopOnExit()
   try {
     await servers.up(names)
   } catch (error) {

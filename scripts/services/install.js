@@ -52,7 +52,7 @@ export async function fromCondaForge(name, version, parent = PROGRAMS) {
       ...channel,
       `${name}=${version}`,
     ]
-    // Runs of micromamba share one cache of packages, and fail when they fill it at the same time.
+    // Runs of micromamba share one cache of packages, so they take turns.
     return withLock(PROGRAMS, 'micromamba', () => run(command))
   }
   return join(await installOnce(`${name}-${version}`, create, parent), 'bin')

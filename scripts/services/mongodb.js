@@ -34,7 +34,8 @@ export const mongodb = {
   async probe({ ports }) {
     const { MongoClient } = await import('mongodb')
     const host = `${HOST}:${ports.main}`
-    const client = new MongoClient(`mongodb://${host}`, { directConnection: true, timeoutMS: 2000 })
+    const timeouts = { serverSelectionTimeoutMS: 1000, socketTimeoutMS: 10_000 }
+    const client = new MongoClient(`mongodb://${host}`, { directConnection: true, ...timeouts })
     try {
       const admin = client.db('admin')
       const { isWritablePrimary, setName } = await admin.command({ hello: 1 })

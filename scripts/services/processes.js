@@ -32,11 +32,14 @@ export function findProgram(name, moreFolders = []) {
 /**
  * Runs a program to its end, and gives its output.
  * @param {string[]} command
- * @param {RunOptions & { timeout?: number }} [options]
+ * @param {RunOptions & { timeout?: number, input?: string }} [options]
  */
-export async function run([program, ...args], options = {}) {
+export async function run([program, ...args], { input, ...options } = {}) {
   try {
-    return (await promisify(execFile)(program, args, { maxBuffer: 2 ** 26, ...options })).stdout
+    const running = promisify(execFile)(program, args, { maxBuffer: 2 ** 26, ...options })
+    // A program that ends without reading is judged by its status.
+    running.child.stdin?.on('error', () => {}).end(input)
+    return (await running).stdout
   } catch (error) {
     const output = `${error.stdout ?? ''}${error.stderr ?? ''}` || error.message
     throw new ServiceError(`${program} failed:\n${lastLines(output)}`)
@@ -78,6 +81,20 @@ export function identify(pid) {
 /** @param {KnownProcess | undefined} known */
 export function isRunning(known) {
   return known !== undefined && startOf(known.pid) === known.started
+}
+
+/**
+ * Only Linux tells. Elsewhere there seem to be none.
+ * @param {KnownProcess | undefined} known
+ */
+export function childrenOf(known) {
+  if (!isRunning(known)) return []
+  try {
+    const pids = readFileSync(`/proc/${known.pid}/task/${known.pid}/children`, 'utf8').match(/\d+/g) ?? []
+    return pids.map((pid) => identify(Number(pid)))
+  } catch {
+    return []
+  }
 }
 
 /**

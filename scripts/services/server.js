@@ -1,16 +1,21 @@
 // The life of one server, whatever its kind. Its folder holds state.json, server.log and its data.
 
+import { randomUUID } from 'node:crypto'
 import { existsSync, mkdirSync, readFileSync, realpathSync, renameSync, rmSync } from 'node:fs'
 import { join } from 'node:path'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { readJson, writeJson } from './files.js'
 import { HOST, isFree, pickPorts } from './ports.js'
-import { end, isRunning, lastLines, launch, POLL_MS, ServiceError } from './processes.js'
+import { childrenOf, end, isRunning, lastLines, launch, POLL_MS, ServiceError } from './processes.js'
+
+/** @typedef {import('./processes.js').RunOptions} RunOptions */
+/** @typedef {import('./processes.js').KnownProcess} KnownProcess */
 
 /**
  * @typedef {object} Setup
  * @property {string} folder
  * @property {Record<string, number>} ports
+ * @property {string} password For an account that has power over the machine's files.
  * @property {Record<string, string>} programs What `install` gave.
  */
 
@@ -20,10 +25,11 @@ import { end, isRunning, lastLines, launch, POLL_MS, ServiceError } from './proc
  * @property {() => Promise<Record<string, string>>} install
  * @property {(setup: Setup) => Promise<void>} initialise Makes `data` in the folder, or a link of that name.
  * @property {(setup: Setup) => string[]} command Stays in the foreground.
- * @property {(setup: Setup) => import('./processes.js').RunOptions} [runOptions]
+ * @property {(setup: Setup) => RunOptions | Promise<RunOptions>} [runOptions]
  * @property {(setup: Setup) => Promise<unknown>} probe Rejects until clients can use the server.
  * @property {(setup: Setup) => Record<string, string>} env
- * @property {NodeJS.Signals} [stopSignal]
+ * @property {NodeJS.Signals} [stopSignal] For a clean shutdown, if not SIGTERM.
+ * @property {NodeJS.Signals} [discardSignal] For when the data no longer matters, if not SIGKILL.
  */
 
 const START_TIMEOUT_MS = 180_000
@@ -41,7 +47,7 @@ export class Server {
     this.stateFile = join(folder, 'state.json')
   }
 
-  /** @returns {{ ports?: Setup['ports'], process?: import('./processes.js').KnownProcess, env?: object }} */
+  /** @returns {{ ports?: Setup['ports'], password?: string, process?: KnownProcess, env?: object }} */
   get state() {
     return readJson(this.stateFile) ?? {}
   }
@@ -56,34 +62,45 @@ export class Server {
     const { service, folder } = this
     const programs = await service.install()
     const ports = this.state.ports ?? (await pickPorts(service.portNames))
-    const setup = { folder, ports, programs }
+    const password = this.state.password ?? randomUUID()
+    const setup = { folder, ports, password, programs }
     if (!this.state.ports) {
-      this.erase()
+      await this.erase()
       mkdirSync(folder, { recursive: true })
       await service.initialise(setup)
-      writeJson(this.stateFile, { ports })
+      writeJson(this.stateFile, { ports, password })
     }
     if (!this.pid) {
       await requireFree(ports)
       if (existsSync(this.logFile)) renameSync(this.logFile, join(folder, 'previous.log'))
-      const options = { cwd: folder, ...service.runOptions?.(setup) }
+      const options = { cwd: folder, ...(await service.runOptions?.(setup)) }
       const known = await launch(service.command(setup), this.logFile, options)
-      writeJson(this.stateFile, { ...this.state, process: known })
+      writeJson(this.stateFile, { ports, password, process: known })
     }
     await this.#waitForAnswer(setup)
     writeJson(this.stateFile, { ...this.state, env: service.env(setup) })
   }
 
   async stop({ kill = false } = {}) {
-    await end(this.state.process, kill ? 'SIGKILL' : (this.service.stopSignal ?? 'SIGTERM'))
+    await this.#end(kill ? 'SIGKILL' : (this.service.stopSignal ?? 'SIGTERM'))
   }
 
-  /** Deletes the data and forgets the ports of a server that does not run. */
-  erase() {
+  /** Ends the server, deletes its data and forgets its ports. */
+  async erase() {
+    await this.#end(this.service.discardSignal ?? 'SIGKILL')
     const data = join(this.folder, 'data')
     rmSync(this.stateFile, { force: true })
     if (existsSync(data)) rmSync(realpathSync(data), { recursive: true, maxRetries: 5 })
     rmSync(this.folder, { recursive: true, force: true })
+  }
+
+  /** @param {NodeJS.Signals} signal */
+  async #end(signal) {
+    const known = this.state.process
+    const children = childrenOf(known)
+    await end(known, signal)
+    // A busy child of a killed server would live on, and keep the next one from starting.
+    await Promise.all(children.map((child) => end(child, 'SIGKILL')))
   }
 
   /** @param {Setup} setup */
