@@ -56,7 +56,7 @@ export const kafkaSettings = connection.extend({
   type: z.literal('kafka').describe('kafka: a topic for each stream.'),
   topicPrefix: z
     .string()
-    .regex(/^[\w.-]{0,30}$/, { error: 'expected up to 30 letters, digits, "_", "." and "-"' })
+    .regex(/^[\w.-]{0,100}$/, { error: 'expected up to 100 letters, digits, "_", "." and "-"' })
     .default('')
     .describe('Begins the names of topics, consumer groups and transactional ids.'),
   createTopics: z.boolean().default(true).describe('false: a missing topic is an error.'),
