@@ -1,19 +1,28 @@
 import { defineConfig } from 'vitest/config'
 
+const NEED_SERVERS = '**/*.services.test.ts'
+const globalSetup = 'test/support/build.ts'
+
 export default defineConfig({
   test: {
     testTimeout: 120_000,
     hookTimeout: 60_000,
     expect: { requireAssertions: true, poll: { timeout: 60_000 } },
     projects: [
-      { extends: true, test: { name: 'unit', include: ['src/**/*.test.ts'] } },
+      { extends: true, test: { name: 'unit', include: ['src/**/*.test.ts'], exclude: [NEED_SERVERS] } },
       {
         extends: true,
         test: {
           name: 'end-to-end',
           include: ['{test,bench}/**/*.test.ts'],
-          globalSetup: 'test/support/build.ts',
+          exclude: [NEED_SERVERS],
+          globalSetup,
         },
+      },
+      { extends: true, test: { name: 'services', include: [`src/${NEED_SERVERS}`] } },
+      {
+        extends: true,
+        test: { name: 'services-end-to-end', include: [`{test,bench}/${NEED_SERVERS}`], globalSetup },
       },
     ],
   },
