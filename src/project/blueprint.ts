@@ -42,6 +42,7 @@ export async function drawBlueprint(
     stream: (name) => catalog.get(name),
     limits: settings.limits,
     cacheBytes: settings.store.cacheSize,
+    shared: settings.store.type !== 'embedded',
   }
   const plans = new Map(drafts.map(([section, draft]) => [section, draft.plan(givens)]))
   const secretsOf = (section: unknown): Secret[] => secrets.filter(({ path }) => path[0] === section)

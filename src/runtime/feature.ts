@@ -3,6 +3,7 @@ import type { Path } from '../model/json.ts'
 import type { Limits } from '../model/limits.ts'
 import type { Report } from '../model/problem.ts'
 import type { StreamDefinition } from '../model/stream.ts'
+import type { Exposure } from '../storage/store.ts'
 import type { Runtime } from './runtime.ts'
 import type { Stage, Task } from './stage.ts'
 
@@ -21,11 +22,15 @@ export interface Givens {
   readonly limits: Limits
   /** The memory that all of a process's caches share. */
   readonly cacheBytes: number
+  /** Whether several workers, and other programs, may use the store. */
+  readonly shared: boolean
 }
 
 export interface Plan<Service> {
   readonly stages: readonly Stage[]
   readonly tasks?: readonly Task[]
+  /** The tables that other programs may read, as `indexer` makes them. */
+  readonly exposed?: readonly Exposure[]
   /** What `check` prints. */
   describe(): string[]
   /** What the feature's operations work with, once the data is open. */
