@@ -7,6 +7,7 @@ import { Catalog, checkStreams } from '../streams/catalog.ts'
 import { type Features, loadFeatures } from './features.ts'
 import { readSettings } from './read-settings.ts'
 import { projectSchema, type Settings } from './settings.ts'
+import { checkStorage } from './storage-settings.ts'
 import { checkWiring } from './wiring.ts'
 
 /** A project that has been checked and planned, with none of its data open. */
@@ -26,6 +27,7 @@ export async function drawBlueprint(
 ): Promise<Blueprint> {
   const features = await loadFeatures()
   const settings = readSettings(await projectSchema(), written, secrets, report)
+  checkStorage(written, report)
   const drafts = features.map(
     ([section, feature]) =>
       [section, feature.draft(settings[section], reportUnder(report, section))] as const,

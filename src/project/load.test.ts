@@ -66,7 +66,7 @@ describe('the file', () => {
 
 describe('settings', () => {
   test('all problems come at once, in the order of the file', async () => {
-    const project = `log: { type: kafka }
+    const project = `log: { type: kafak }
 sreams: {}
 server: { port: "80", tokn: x }
 streams:
@@ -78,7 +78,7 @@ views:
   three: { graph: { nodes: [{}] } }
 `
     expect(await problemsOf(project)).toEqual([
-      ':1:14 bad-value: log.type: expected embedded.\n  Choose from: embedded.',
+      ':1:14 bad-value: log.type: expected embedded or kafka.\n  Did you mean "kafka"?',
       ':2:1 unknown-key: "sreams" is not a known key.\n  Did you mean "streams"?',
       ':3:17 bad-value: server.port: expected a number, but found text.\n  Write digits, without quotes.',
       ':3:23 unknown-key: "tokn" is not a known key of server.\n  Did you mean "token"?',

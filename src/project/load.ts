@@ -5,6 +5,7 @@ import { type Finding, MillraceError, type Problem } from '../model/problem.ts'
 import { type Blueprint, drawBlueprint } from './blueprint.ts'
 import { DATA_FOLDER, findProjectFile, readText, variablesFor } from './files.ts'
 import type { ProjectSettings } from './settings.ts'
+import { anchorTlsPaths } from './tls-paths.ts'
 import { parseYaml } from './yaml.ts'
 
 /** These are about a key. All other findings are about its value. */
@@ -32,6 +33,7 @@ export async function loadFile(path: string): Promise<LoadedFile> {
   const { blueprint, warnings } = await load(value, secrets, unexpanded, ({ path, code }) =>
     yaml.placeOf(path, ABOUT_KEY.has(code) ? 'key' : 'value'),
   )
+  anchorTlsPaths(blueprint.settings.log, dirname(file))
   const dataFolder = join(dirname(file), DATA_FOLDER)
   return { blueprint, warnings: [...yaml.warnings, ...warnings], file, dataFolder }
 }

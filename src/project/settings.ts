@@ -1,20 +1,8 @@
 import { z } from 'zod'
 import { limitsSettings } from '../model/limits.ts'
-import { byteSize } from '../model/units.ts'
 import { streamsSettings } from '../streams/settings.ts'
 import { type Features, loadFeatures } from './features.ts'
-
-const embedded = z.enum(['embedded']).default('embedded').describe('embedded: SQLite, in the data folder.')
-
-const logSettings = z.strictObject({ type: embedded }).prefault({}).describe('Where streams are kept.')
-
-const storeSettings = z
-  .strictObject({
-    type: embedded,
-    cacheSize: byteSize.prefault('256MiB').describe('The memory that views may use to keep records at hand.'),
-  })
-  .prefault({})
-  .describe('Where state is kept.')
+import { logSettings, storeSettings } from './storage-settings.ts'
 
 const serverSettings = z
   .strictObject({

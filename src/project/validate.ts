@@ -13,10 +13,12 @@ const EXPECTED: Record<string, [kind: string, fix: string]> = {
   object: ['a mapping', 'Write { key: value }, or indent its keys on the lines below.'],
 }
 
+const ANY_MEMBER = 'expected one of its forms'
+
 /** All that a schema finds wrong with a value, in the user's terms. No finding quotes the value. */
 export function findingsOf(schema: ZodType, value: unknown): Finding[] {
   const issues = schema.safeParse(value, { error: adviceFor }).error?.issues ?? []
-  return issues.flatMap((issue) => {
+  return issues.flatMap(withinUnion).flatMap((issue) => {
     const path = issue.path as Path
     const found = valueAt(value as Json, path)
     if (issue.code !== 'unrecognized_keys') return [valueFinding(issue, path, found)]
@@ -31,6 +33,16 @@ export function findingsOf(schema: ZodType, value: unknown): Finding[] {
   })
 }
 
+/** A value that has the kind of just one member of a union was meant for that member. */
+function withinUnion(issue: z.core.$ZodIssue): z.core.$ZodIssue[] {
+  if (issue.code !== 'invalid_union') return [issue]
+  const [meant, ...others] = issue.errors.filter(
+    (issues) => !issues.some(({ code, path }) => code === 'invalid_type' && path.length === 0),
+  )
+  if (!meant || others.length > 0 || issue.message !== ANY_MEMBER) return [issue]
+  return meant.flatMap((inner) => withinUnion({ ...inner, path: [...issue.path, ...inner.path] }))
+}
+
 /** Only here does zod show the schema that raised an issue, so the known keys travel as the message. */
 function adviceFor(issue: z.core.$ZodRawIssue): string | undefined {
   switch (issue.code) {
@@ -40,6 +52,8 @@ function adviceFor(issue: z.core.$ZodRawIssue): string | undefined {
       return `expected ${expectation(issue.expected)[0]}`
     case 'invalid_value':
       return `expected ${issue.values.join(' or ')}`
+    case 'invalid_union':
+      return Array.isArray(issue.options) ? `expected ${namesOf(issue.options).join(' or ')}` : ANY_MEMBER
     case 'too_small':
       return issue.origin === 'number' ? `expected at least ${issue.minimum}` : 'expected it not to be empty'
     case 'too_big':
@@ -58,10 +72,24 @@ function valueFinding(issue: z.core.$ZodIssue, path: Path, found: Json | undefin
   if (issue.code === 'invalid_value') {
     return { ...finding, fix: suggest(String(found), issue.values.map(String)) }
   }
+  if (issue.code === 'invalid_union') {
+    if ('options' in issue && issue.options)
+      return { ...finding, fix: suggest(String(found), namesOf(issue.options)) }
+    if (issue.message !== ANY_MEMBER) return finding
+    const expected = new Set(issue.errors.map(([first]) => first?.message.replace(/^expected /, '')))
+    return {
+      ...finding,
+      cause: `${name}: expected ${[...expected].join(', or ')}, but found ${kindOf(found)}.`,
+    }
+  }
   if (issue.code !== 'invalid_type') return finding
   const [kind, fix] = expectation(issue.expected)
   const cause = `${name}: ${issue.message}, but found ${kindOf(found)}.`
   return { ...finding, cause, fix: issue.message.endsWith(kind) ? fix : undefined }
+}
+
+function namesOf(options: readonly unknown[]): string[] {
+  return options.filter((option) => typeof option === 'string')
 }
 
 function expectation(type: string): [kind: string, fix?: string] {
