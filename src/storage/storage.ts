@@ -43,7 +43,7 @@ export class Fenced extends Error {
 export interface Owner {
   /** Whether messages are in the log with their commit. If not, they follow it, and may repeat after a crash. */
   readonly atomic: boolean
-  /** Sends the messages that the shard's last commit may still owe. It comes before any commit with messages. */
+  /** Sends the messages that the shard's last commit may still owe. It comes before any commit. */
   recover(): Promise<readonly Refusal[]>
   /**
    * Resolves once the messages are in the log, but for those that it returns. Until the next commit,
@@ -67,6 +67,8 @@ export interface Storage {
    * On Kafka the messages go first, so a commit that fails may leave some of them.
    */
   commit(commit: Commit): Promise<void>
+  /** Makes the topics that are missing, or throws and names them if it may not. Absent where streams need no making. */
+  prepare?(streams: readonly string[]): Promise<void>
   /** Takes over a shard. From now on its earlier owners fail with `Fenced`, where there can be any. */
   claim(name: string, shard: number): Promise<Owner>
   /**

@@ -1,8 +1,11 @@
 import { z } from 'zod'
 import type { Json } from '../model/json.ts'
+import { duration } from '../model/units.ts'
 
 export const MODES = ['read-delete', 'operation-forwarding', 'key-only'] as const
 export const SHAPES = ['flat', 'nested'] as const
+
+export const ID_PATTERN = /^[^$\0]{8,16}$/
 
 /** The filter parsers check these, and give better errors than a schema could. */
 const filterSetting = z.unknown() as z.ZodType<Json>
@@ -67,6 +70,14 @@ const view = z.strictObject({
   to: z.string().optional().describe("The stream to write. The default is the view's name."),
   mode: z.enum(MODES).default('read-delete').describe('What the messages on that stream hold.'),
   shape: z.enum(SHAPES).default('flat').describe('"nested" gives documents as {"value","dependencies"}.'),
+  id: z
+    .string()
+    .regex(ID_PATTERN, { error: 'expected 8 to 16 characters, without "$"' })
+    .optional()
+    .describe('With MongoDB, names the collections __sink_<id>_<node>. The default comes from the name.'),
+  compressionWindow: duration
+    .prefault('20ms')
+    .describe('With MongoDB, how long a worker gathers updates so as to assemble each document once.'),
 })
 
 export const viewsSettings = z

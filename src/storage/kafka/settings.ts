@@ -70,3 +70,4 @@ export const kafkaSettings = connection.extend({
 
 export type KafkaSettings = z.output<typeof kafkaSettings>
 export type ConnectionSettings = z.output<typeof connection>
+export type Compression = (typeof COMPRESSIONS)[number]

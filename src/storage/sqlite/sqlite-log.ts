@@ -1,9 +1,10 @@
 import type { Message } from '../../model/message.ts'
-import type { Batch, Log, Position, ReadLimits, TrimRequest } from '../log.ts'
+import type { Batch, Log, Position, Reader, ReaderRequest, ReadLimits, TrimRequest } from '../log.ts'
 import { addressOf, type PackedBlock, payloadIn, splitAddress, unpackBodySync } from './block.ts'
 import { batchOf, nextBlocks } from './block-reader.ts'
 import type { Database } from './database.ts'
 import { type Offsets, offsetIn, offsetsOf, positionOf } from './offsets.ts'
+import { openSqliteReader, type Watch } from './sqlite-reader.ts'
 import { trimStream } from './trim.ts'
 
 const ADVANCE_STREAM = `
@@ -14,11 +15,13 @@ const INSERT_BLOCK = `
 
 export class SqliteLog implements Log {
   readonly #database: Database
+  readonly #watch: Watch
   /** Documents next to each other in key order often share a block. */
   #lastBody: { readonly blockId: number; readonly body: Buffer } | undefined
 
-  constructor(database: Database) {
+  constructor(database: Database, watch: Watch) {
     this.#database = database
+    this.#watch = watch
   }
 
   async read(streams: readonly string[], from: Position, limits: ReadLimits): Promise<Batch | undefined> {
@@ -30,6 +33,10 @@ export class SqliteLog implements Log {
       return { ends, blocks: nextBlocks(this.#database, unread, limits) }
     })
     return blocks.length === 0 ? undefined : batchOf(blocks, offsets, ends, limits.messagesMax)
+  }
+
+  openReader(request: ReaderRequest): Promise<Reader> {
+    return openSqliteReader(this, this.#watch, request)
   }
 
   async end(streams: readonly string[]): Promise<Position> {
@@ -49,6 +56,10 @@ export class SqliteLog implements Log {
 
   restrict(position: Position, streams: readonly string[]): Position {
     return positionOf([...offsetsOf(position)].filter(([stream]) => streams.includes(stream)))
+  }
+
+  merge(positions: readonly Position[]): Position {
+    return positionOf(new Map(positions.flatMap((position) => [...offsetsOf(position)])))
   }
 
   async totals(): Promise<Map<string, number>> {

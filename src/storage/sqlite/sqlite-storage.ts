@@ -2,7 +2,7 @@ import { mkdir } from 'node:fs/promises'
 import { dirname, resolve } from 'node:path'
 import type { Clock } from '../../model/clock.ts'
 import { MillraceError, messageOf } from '../../model/problem.ts'
-import type { Commit, Lease, Storage } from '../storage.ts'
+import type { Commit, Lease, Owner, Storage } from '../storage.ts'
 import { Checkpointer } from './checkpointer.ts'
 import { Committer } from './committer.ts'
 import { Database } from './database.ts'
@@ -51,7 +51,7 @@ class SqliteStorage implements Storage {
     this.#leases = new Leases(dirname(database.path))
     this.#database = database
     this.#walSync = walSync
-    this.log = new SqliteLog(database)
+    this.log = new SqliteLog(database, (listener) => this.watch(listener))
     this.store = new SqliteStore(database, this.log)
     const walPages = (): number => database.first<number[]>('PRAGMA wal_checkpoint(NOOP)')?.[1] ?? 0
     this.#checkpointer = new Checkpointer(database.path, walPages)
@@ -64,6 +64,17 @@ class SqliteStorage implements Storage {
   async commit(commit: Commit): Promise<void> {
     if (this.#closing) throw new Error('The storage is closed')
     return this.#committer.commit(commit)
+  }
+
+  /** Nobody needs fencing: a lease gives the embedded data one worker, and ends only with it. */
+  async claim(): Promise<Owner> {
+    return {
+      atomic: true,
+      recover: async () => [],
+      commit: (commit) => this.commit(commit).then(() => []),
+      note: (writes) => this.commit({ writes, messages: [] }),
+      release: async () => {},
+    }
   }
 
   async flush(): Promise<void> {
