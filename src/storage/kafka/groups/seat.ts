@@ -1,4 +1,4 @@
-import { heartbeatV4, joinGroupV7, leaveGroupV4, syncGroupV5 } from '@platformatic/kafka'
+import { type Broker, heartbeatV4, joinGroupV7, leaveGroupV4, syncGroupV5 } from '@platformatic/kafka'
 import { closedError, isKafkaError } from '../errors.ts'
 import { type Line, REQUEST_TIMEOUT_MS } from '../line.ts'
 import {
@@ -48,11 +48,12 @@ export class Seat implements Identity {
   /** Takes part in a rebalance, as its leader if chosen. */
   async join(subscription: Subscription): Promise<Share> {
     const group = this.#group.name
-    const line = await this.#openLine(rebalanceLimitMs(this.#sessionTimeoutMs))
+    const coordinator = await this.#group.coordinator()
+    const line = this.#openLine(coordinator, rebalanceLimitMs(this.#sessionTimeoutMs))
     this.#joinLine = line
     try {
       if (!this.memberId) {
-        this.#naming = this.#askForId(subscription)
+        this.#naming = this.#askForId(coordinator, subscription)
         await this.#naming
       }
       const joined = await line.send(joinGroupV7.api, ...this.#joinRequest(subscription))
@@ -81,9 +82,10 @@ export class Seat implements Identity {
   /** Resolves if this member's generation is still the group's, and no rebalance has begun. */
   async heartbeat(): Promise<void> {
     if (!this.#heartbeatLine || this.#heartbeatLine.closed) {
+      const coordinator = await this.#group.coordinator()
       // Short enough to find another coordinator within the session.
       const timeoutMs = Math.max(HEARTBEAT_TIMEOUT_MS_MIN, this.#sessionTimeoutMs / 2)
-      this.#heartbeatLine = await this.#openLine(Math.min(timeoutMs, REQUEST_TIMEOUT_MS))
+      this.#heartbeatLine = this.#openLine(coordinator, Math.min(timeoutMs, REQUEST_TIMEOUT_MS))
     }
     await this.#heartbeatLine.send(heartbeatV4.api, this.#group.name, this.generation, this.memberId, null)
   }
@@ -117,10 +119,8 @@ export class Seat implements Identity {
   }
 
   /** The coordinator refuses a newcomer's first request at once, and gives the id to come back with. */
-  async #askForId(subscription: Subscription): Promise<void> {
-    const { client } = this.#group
-    const coordinator = await this.#group.coordinator()
-    const { memberId } = await client
+  async #askForId(coordinator: Broker, subscription: Subscription): Promise<void> {
+    const { memberId } = await this.#group.client
       .send(coordinator, joinGroupV7.api, ...this.#joinRequest(subscription))
       .catch((error: unknown) => {
         if (!isKafkaError(error, 'MEMBER_ID_REQUIRED')) throw error
@@ -136,8 +136,7 @@ export class Seat implements Identity {
     return [this.#group.name, timeoutMs, timeoutMs, this.memberId, null, PROTOCOL_TYPE, protocols]
   }
 
-  async #openLine(timeoutMs: number): Promise<Line> {
-    const coordinator = await this.#group.coordinator()
+  #openLine(coordinator: Broker, timeoutMs: number): Line {
     if (this.#closed) throw closedError()
     return this.#group.client.openLine(coordinator, timeoutMs)
   }
