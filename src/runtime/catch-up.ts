@@ -4,7 +4,7 @@ import { LEASE_RETRY_MS } from './await-lease.ts'
 import type { Crew } from './crew.ts'
 import type { RunnerParts } from './runner.ts'
 import type { Shift } from './shift.ts'
-import type { Stage } from './stage.ts'
+import { feedsOf, type Stage } from './stage.ts'
 import { changedDefinition } from './status.ts'
 
 /** A stage that has not caught up, and will not until somebody acts. */
@@ -16,6 +16,7 @@ interface Outlook {
   /** Null while the stage is being built, or has entries to replay. */
   readonly settled: Position | null
   readonly paused: boolean
+  readonly failure: string | undefined
 }
 
 /** Waits for stages to reach the end of their streams. */
@@ -84,17 +85,12 @@ export class CatchUp {
     let standIn: Shift | undefined
     try {
       for (const stage of stages) {
-        const target = await storage.log.end(stage.reads)
-        for (let seen = bell.rings; !(await this.#hasReached(stage, target)); seen = bell.rings) {
-          const obstacle = await this.#obstacle(stage, signal)
-          if (obstacle) {
-            behind.push({ stage: stage.name, ...obstacle })
-            break
-          }
-          standIn = await this.#standInUnlessRunning(standIn, stages)
+        const obstacle = await this.#await(stage, signal, async (seen) => {
+          standIn = await this.#standInUnlessRunning(standIn, stage, stages)
           // Another process that works the stages may end at any time, and rings no bell when it does.
           await bell.wait(seen, signal, this.#crew.started || standIn ? undefined : LEASE_RETRY_MS)
-        }
+        })
+        if (obstacle) behind.push({ stage: stage.name, ...obstacle })
       }
     } finally {
       await standIn?.stop()
@@ -104,12 +100,37 @@ export class CatchUp {
     return behind
   }
 
+  /** Waits for the stage's input, and then for the work that its shards have handed on because of it. */
+  async #await(
+    stage: Stage,
+    signal: AbortSignal | undefined,
+    wait: (seen: number) => Promise<void>,
+  ): Promise<Problem | undefined> {
+    const { storage, bell } = this.#parts
+    const { reads, exchange } = stage
+    const hops = exchange ? Array.from({ length: exchange.hops }, () => [exchange.stream]) : []
+    for (const streams of [reads, ...hops]) {
+      const target = await storage.log.end(streams)
+      for (
+        let seen = bell.rings;
+        !this.#hasReached(await this.#outlook(stage), streams, target);
+        seen = bell.rings
+      ) {
+        const obstacle = await this.#obstacle(stage, signal)
+        if (obstacle) return obstacle
+        await wait(seen)
+      }
+    }
+    return undefined
+  }
+
   /** A stand-in gives way to a `run`, which would otherwise wait for the whole backlog before it starts. */
   async #standInUnlessRunning(
     standIn: Shift | undefined,
+    awaited: Stage,
     stages: readonly Stage[],
   ): Promise<Shift | undefined> {
-    if (!(await this.#crew.running())) return standIn ?? this.#crew.standIn(stages)
+    if ((await this.#crew.running(awaited)) === undefined) return standIn ?? this.#crew.standIn(stages)
     await standIn?.stop()
     return undefined
   }
@@ -119,15 +140,16 @@ export class CatchUp {
     for (const stage of stages) {
       if (await ledger.isPaused(stage.name)) continue
       if ((await ledger.progress(stage.name)).failure !== undefined) return false
-      if (!(await this.#hasReached(stage, await storage.log.end(stage.reads)))) return false
+      // In this order, so that the end includes all that the shards had sent each other by then.
+      const [outlook, streams] = [await this.#outlook(stage), feedsOf(stage)]
+      if (!this.#hasReached(outlook, streams, await storage.log.end(streams))) return false
     }
     return true
   }
 
-  async #hasReached(stage: Stage, target: Position): Promise<boolean> {
+  #hasReached({ settled }: Outlook, streams: readonly string[], target: Position): boolean {
     const { log } = this.#parts.storage
-    const { settled } = await this.#outlook(stage)
-    return settled !== null && stage.reads.every((stream) => log.distance(stream, settled, target) === 0)
+    return settled !== null && streams.every((stream) => log.distance(stream, settled, target) === 0)
   }
 
   /** While this process runs the stages, every commit rings the bell, so waits share one look between rings. */
@@ -142,7 +164,7 @@ export class CatchUp {
 
   async #obstacle(stage: Stage, signal: AbortSignal | undefined): Promise<Problem | undefined> {
     const { name, fingerprint } = stage
-    const { ledger } = this.#parts
+    const { storage } = this.#parts
     if (this.#closed || signal?.aborted) return interrupted(name)
     if ((await this.#outlook(stage)).paused) {
       return {
@@ -151,10 +173,11 @@ export class CatchUp {
         fix: `Run \`millrace resume ${name}\`.`,
       }
     }
-    const running = await this.#crew.running()
-    if (running && running.get(name) !== fingerprint) return changedDefinition(name)
-    const elsewhere = running && !this.#crew.started
-    const failure = elsewhere ? (await ledger.progress(name)).failure : this.#crew.failureOf(name)
+    const running = await this.#crew.running(stage)
+    if (running !== undefined && running !== fingerprint) return changedDefinition(name)
+    const elsewhere = running !== undefined && (!this.#crew.started || storage.cluster)
+    const failure =
+      this.#crew.failureOf(name) ?? (elsewhere ? (await this.#outlook(stage)).failure : undefined)
     return failure === undefined ? undefined : { code: 'failing', cause: `"${name}" is failing: ${failure}` }
   }
 }
@@ -162,9 +185,9 @@ export class CatchUp {
 async function readOutlook({ name, fingerprint }: Stage, { ledger, queue }: RunnerParts): Promise<Outlook> {
   // Read before the progress: the turn that takes a request also leaves the stage unsettled.
   const replays = await queue.requested(name)
-  const progress = await ledger.progress(name)
+  const [progress, paused] = await Promise.all([ledger.progress(name), ledger.isPaused(name)])
   const isCurrent = progress.fingerprint === fingerprint && replays.length === 0
-  return { settled: isCurrent ? progress.settled : null, paused: await ledger.isPaused(name) }
+  return { settled: isCurrent ? progress.settled : null, paused, failure: progress.failure }
 }
 
 function interrupted(stage: string): Behind {

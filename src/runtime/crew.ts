@@ -1,37 +1,35 @@
-import { MillraceError } from '../model/problem.ts'
 import type { ReadLimits } from '../storage/log.ts'
 import type { Lease } from '../storage/storage.ts'
-import { awaitLease } from './await-lease.ts'
-import type { RunnerParts } from './runner.ts'
+import type { Post } from './post.ts'
+import type { Runner, RunnerParts } from './runner.ts'
 import { Shift } from './shift.ts'
 import type { Stage, Task } from './stage.ts'
 import { StageRunner } from './stage-runner.ts'
 import { TaskRunner } from './task-runner.ts'
 
-/** Held by `run`, for as long as it lasts. */
-const RUN_LEASE = 'run'
-/** Held by `run` once the ledger names its stages, so that nobody takes an earlier run's for them. */
-const ANNOUNCED_LEASE = 'announced'
-/** Held by whoever works the stages: `run`, or for a while a command that needs them up to date. */
-const WORK_LEASE = 'work'
+/** Held by a command that works the stages for a while because it needs them up to date, or by a sole `run`. */
+export const WORK_LEASE = 'work'
 
-/** Decides which process works the stages, and works them when it is this one. */
-export class Crew {
-  readonly #stages: readonly Stage[]
-  readonly #tasks: readonly Task[]
-  readonly #batchLimits: ReadLimits
-  readonly #parts: RunnerParts
+export interface Duties {
+  readonly stages: readonly Stage[]
+  readonly tasks: readonly Task[]
+  readonly batchLimits: ReadLimits
+  /** Comes before any work. */
+  prepare(): Promise<void>
+}
+
+/** Decides which process works what, and works this one's part. */
+export abstract class Crew {
+  protected readonly duties: Duties
+  protected readonly parts: RunnerParts
   readonly #stopping = new AbortController()
   #starts: Promise<unknown> | undefined
-  #taskRunners: TaskRunner[] = []
   #shift: Shift | undefined
   #standIn: Shift | undefined
 
-  constructor(stages: readonly Stage[], tasks: readonly Task[], batchLimits: ReadLimits, parts: RunnerParts) {
-    this.#stages = stages
-    this.#tasks = tasks
-    this.#batchLimits = batchLimits
-    this.#parts = parts
+  constructor(duties: Duties, parts: RunnerParts) {
+    this.duties = duties
+    this.parts = parts
   }
 
   get started(): boolean {
@@ -40,7 +38,9 @@ export class Crew {
 
   /** Resolves without starting if `stop` comes first. */
   async start(): Promise<void> {
-    const starting = this.#start()
+    const starting = this.begin(this.#stopping.signal).then((shift) => {
+      this.#shift = shift
+    })
     this.#starts = Promise.allSettled([this.#starts, starting])
     await starting
   }
@@ -54,69 +54,63 @@ export class Crew {
 
   /** Works these stages until the shift is stopped, unless somebody else is at work. */
   async standIn(stages: readonly Stage[]): Promise<Shift | undefined> {
-    const lease = await this.#parts.storage.tryLease(WORK_LEASE)
+    const lease = await this.parts.storage.tryLease(WORK_LEASE)
     if (!lease) return undefined
-    const release = (): void => {
+    const release = async (): Promise<void> => {
       this.#standIn = undefined
-      lease.release()
-      this.#parts.bell.ring()
+      await lease.release()
+      this.parts.bell.ring()
     }
-    this.#standIn = this.#work(stages, [], [{ release }])
-    return this.#standIn
+    try {
+      await this.duties.prepare()
+      const runners: Runner[] = []
+      for (const stage of stages)
+        for (const post of await this.postsOfStandIn(stage)) runners.push(this.runnerFor(stage, post))
+      this.#standIn = this.shiftOf(runners, [{ release }])
+      return this.#standIn
+    } catch (error) {
+      await release()
+      throw error
+    }
   }
 
-  /** The fingerprints of what a `run` in any process is working on, or undefined if there is no `run`. */
-  async running(): Promise<ReadonlyMap<string, string> | undefined> {
-    if (this.started) return this.#fingerprints()
-    const { storage, ledger } = this.#parts
-    return (await storage.isLeased(ANNOUNCED_LEASE)) ? ledger.running() : undefined
-  }
+  /**
+   * The fingerprint by which a `run` in any process works this stage or task. Undefined if a stand-in
+   * may work it, and null if a `run` that does not know it is in the way.
+   */
+  abstract running(subject: Stage | Task): Promise<string | null | undefined>
 
   failureOf(name: string): string | undefined {
-    return (this.#shift ?? this.#standIn)?.runner(name)?.failure
+    return (this.#shift ?? this.#standIn)?.failureOf(name)
   }
 
+  /** Of those that this process works. */
   async tasksAreIdle(): Promise<boolean> {
-    return (await Promise.all(this.#taskRunners.map((runner) => runner.isIdle()))).every(Boolean)
+    const runners = this.#shift?.runners.filter((runner) => runner instanceof TaskRunner) ?? []
+    return (await Promise.all(runners.map((runner) => runner.isIdle()))).every(Boolean)
   }
 
-  async #start(): Promise<void> {
-    const { storage, ledger, bell } = this.#parts
-    const { signal } = this.#stopping
-    const runLease = await storage.tryLease(RUN_LEASE)
-    if (!runLease) throw alreadyRunning()
-    const leases = [runLease]
-    try {
-      await storage.commit({ writes: [ledger.setRunning(this.#fingerprints())], messages: [] })
-      for (const name of [ANNOUNCED_LEASE, WORK_LEASE]) {
-        const lease = await awaitLease(storage, bell, name, signal)
-        if (!lease) return
-        leases.unshift(lease)
-        bell.ring()
-      }
-      this.#taskRunners = this.#tasks.map((task) => new TaskRunner(task, this.#parts))
-      this.#shift = this.#work(this.#stages, this.#taskRunners, leases)
-    } finally {
-      if (!this.#shift) for (const lease of leases) lease.release()
-    }
+  /** Undefined if the signal aborts first. */
+  protected abstract begin(signal: AbortSignal): Promise<Shift | undefined>
+
+  protected abstract postsOfStandIn(stage: Stage): Promise<Post[]>
+
+  protected holdsShardsOf(name: string): boolean {
+    return this.#shift?.runners.some((runner) => runner.name === name) ?? false
   }
 
-  #work(stages: readonly Stage[], tasks: readonly TaskRunner[], leases: readonly Lease[]): Shift {
-    const { storage, bell } = this.#parts
-    const runners = stages.map((stage) => new StageRunner(stage, this.#batchLimits, this.#parts))
-    return new Shift([...runners, ...tasks], [{ release: storage.watch(() => bell.ring()) }, ...leases])
+  protected runnerFor(subject: Stage | Task, post: Post): Runner {
+    return 'reads' in subject
+      ? new StageRunner(subject, post, this.duties.batchLimits, this.parts)
+      : new TaskRunner(subject, post, this.parts)
   }
 
-  #fingerprints(): Map<string, string> {
-    const tasks = this.#tasks.map(({ name }) => [name, ''] as const)
-    return new Map([...tasks, ...this.#stages.map(({ name, fingerprint }) => [name, fingerprint] as const)])
+  protected shiftOf(runners: readonly Runner[], leases: readonly Lease[]): Shift {
+    const { storage, bell } = this.parts
+    return new Shift(runners, [{ release: storage.watch(() => bell.ring()) }, ...leases])
   }
 }
 
-function alreadyRunning(): MillraceError {
-  return new MillraceError('conflict', {
-    code: 'already-running',
-    cause: 'another `millrace run` is already running on this data.',
-    fix: 'Stop it first, or give this one its own data with --data. All other commands work beside it.',
-  })
+export function fingerprintOf(subject: Stage | Task): string {
+  return 'reads' in subject ? subject.fingerprint : ''
 }

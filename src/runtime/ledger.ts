@@ -1,15 +1,18 @@
 import type { Problem } from '../model/problem.ts'
-import { type Position, START } from '../storage/log.ts'
-import type { Store, Table, Write } from '../storage/store.ts'
+import { type Log, type Position, START } from '../storage/log.ts'
+import type { Storage } from '../storage/storage.ts'
+import type { Table, Write } from '../storage/store.ts'
 
-/** How far a stage or task has come. It is committed with each turn's effects. */
+/** How far a shard of a stage or task has come. It is committed with each turn's effects. */
 export interface Progress {
   /** Of the definition that last ran. */
   readonly fingerprint: string
+  /** Fixed by the first start, as each shard has state of its own. 0 before that. */
+  readonly shardCount: number
   readonly position: Position
-  /** All output for the messages before this is committed. Null during a build, a rebuild or a replay. */
+  /** All output for the messages before this is in the log. Null during a build, a rebuild or a replay. */
   readonly settled: Position | null
-  /** Streams that dropped messages which it had yet to read, while it was not in the project. */
+  /** Streams that dropped messages which it had yet to read. */
   readonly gaps: readonly string[]
   readonly busy: boolean
   readonly counts: Readonly<Record<string, number>>
@@ -20,6 +23,7 @@ export interface Progress {
 
 const NO_PROGRESS: Progress = {
   fingerprint: '',
+  shardCount: 0,
   position: START,
   settled: null,
   gaps: [],
@@ -29,25 +33,54 @@ const NO_PROGRESS: Progress = {
 }
 
 const RUNNING_KEY = 'running'
+const FAILURE_SUFFIX = '/failure'
+
+/** More than the most shards, each with a failure. */
+const ROWS_MAX = 2 ** 16
 
 /** The runtime's own records. They live in the store, so that every process sees and sets the same. */
 export class Ledger {
   readonly #table: Table
+  readonly #log: Log
 
-  private constructor(table: Table) {
+  private constructor(table: Table, log: Log) {
     this.#table = table
+    this.#log = log
   }
 
-  static async open(store: Store): Promise<Ledger> {
-    return new Ledger(await store.table({ name: 'runtime' }))
+  static async open({ store, log }: Storage): Promise<Ledger> {
+    return new Ledger(await store.table({ name: 'runtime' }), log)
   }
 
+  /** Of all shards together. */
   async progress(name: string): Promise<Progress> {
-    return (await this.#read<Progress>(`progress/${name}`)) ?? NO_PROGRESS
+    const rows = await this.#table.scan({
+      after: `progress/${name}/`,
+      before: `progress/${name}0`,
+      rowsMax: ROWS_MAX,
+    })
+    const failure = rows.find(({ key }) => key.endsWith(FAILURE_SUFFIX))
+    const shards = rows.filter(({ key }) => !key.endsWith(FAILURE_SUFFIX))
+    const progresses = shards.map(({ value }): Progress => JSON.parse(value))
+    return { ...combine(progresses, this.#log), failure: failure && JSON.parse(failure.value) }
   }
 
-  setProgress(name: string, progress: Progress): Write {
-    return { table: this.#table, key: `progress/${name}`, value: JSON.stringify(progress) }
+  async shardProgress(name: string, shard: number): Promise<Progress> {
+    const key = `progress/${name}/${shard}`
+    const [row, failure] = await this.#table.get([key, key + FAILURE_SUFFIX])
+    return { ...(row ? JSON.parse(row.value) : NO_PROGRESS), failure: failure && JSON.parse(failure.value) }
+  }
+
+  /** Leaves the failure as it is. */
+  setProgress(name: string, shard: number, progress: Progress): Write {
+    const value = JSON.stringify({ ...progress, failure: undefined })
+    return { table: this.#table, key: `progress/${name}/${shard}`, value }
+  }
+
+  /** It has a row of its own, since after a failed commit nobody knows which progress is the stored one. */
+  setFailure(name: string, shard: number, failure: string | null): Write {
+    const key = `progress/${name}/${shard}${FAILURE_SUFFIX}`
+    return { table: this.#table, key, value: failure === null ? null : JSON.stringify(failure) }
   }
 
   async isPaused(name: string): Promise<boolean> {
@@ -60,15 +93,33 @@ export class Ledger {
 
   /** The fingerprints of the stages that the latest `run` started. */
   async running(): Promise<Map<string, string>> {
-    return new Map(await this.#read<[string, string][]>(RUNNING_KEY))
+    const [row] = await this.#table.get([RUNNING_KEY])
+    return new Map(row && JSON.parse(row.value))
   }
 
   setRunning(fingerprints: ReadonlyMap<string, string>): Write {
     return { table: this.#table, key: RUNNING_KEY, value: JSON.stringify([...fingerprints]) }
   }
+}
 
-  async #read<Value>(key: string): Promise<Value | undefined> {
-    const [row] = await this.#table.get([key])
-    return row && JSON.parse(row.value)
+function combine(shards: readonly Progress[], log: Log): Progress {
+  const [first = NO_PROGRESS] = shards
+  if (first.shardCount <= 1) return first
+  const settled = shards.flatMap((shard) =>
+    shard.fingerprint === first.fingerprint && shard.settled !== null ? [shard.settled] : [],
+  )
+  const counts: Record<string, number> = {}
+  for (const [name, amount] of shards.flatMap((shard) => Object.entries(shard.counts)))
+    counts[name] = (counts[name] ?? 0) + amount
+  return {
+    ...first,
+    position: log.merge(shards.map(({ position }) => position)),
+    settled: settled.length === first.shardCount ? log.merge(settled) : null,
+    gaps: [...new Set(shards.flatMap(({ gaps }) => gaps))],
+    busy: shards.some(({ busy }) => busy),
+    counts,
+    warnings: [
+      ...new Map(shards.flatMap(({ warnings }) => warnings).map((each) => [each.cause, each])).values(),
+    ],
   }
 }

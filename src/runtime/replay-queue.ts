@@ -5,6 +5,7 @@ import { fieldText } from '../model/json-text.ts'
 import type { Message } from '../model/message.ts'
 import type { Batch, Position } from '../storage/log.ts'
 import { findPages, scanPages } from '../storage/paging.ts'
+import type { Refusal } from '../storage/storage.ts'
 import { justAfter, type Row, type Store, type Table, type Write } from '../storage/store.ts'
 
 export const GROUPS = [
@@ -47,6 +48,8 @@ export interface QueueEntry extends Rejection {
   /** The stage's name, or the stream's if the record was rejected on the way in. */
   readonly stage: string
   readonly intake: boolean
+  /** The shard that rejected it, and so is the one to try it again. Left out for the first. */
+  readonly shard?: number | undefined
   readonly timeMs: number
   /** A replay found a later change to the same key, and left this one alone. */
   readonly superseded?: boolean
@@ -54,10 +57,7 @@ export interface QueueEntry extends Rejection {
   readonly requested?: boolean
 }
 
-export interface Rejecter {
-  readonly stage: string
-  readonly intake: boolean
-}
+export type Rejecter = Pick<QueueEntry, 'stage' | 'intake' | 'shard'>
 
 const BY_STAGE = 0
 const BY_REQUEST = 1
@@ -109,6 +109,19 @@ export class ReplayQueue {
     const id =
       rejection.subject === undefined ? this.#nextId(timeMs) : subjectId(rejecter.stage, rejection.subject)
     return this.update({ ...rejection, ...rejecter, id, timeMs })
+  }
+
+  /** Queues a message under the stream that it was on its way into. */
+  addRefused({ message, reason }: Refusal): Write {
+    const { stream, key, payload, headers } = message
+    const context = JSON.stringify({ stream, headers, refused: true })
+    const rejection: Rejection = {
+      group: 'Data validation',
+      reason,
+      message: `{"key":${key},"payload":${payload}}`,
+      context,
+    }
+    return this.add({ stage: stream, intake: true }, rejection)
   }
 
   update(entry: QueueEntry): Write {

@@ -9,7 +9,7 @@ const INTERVAL_MS = 60_000
 export function retentionTask(
   retentions: ReadonlyMap<string, Retention>,
   stages: readonly Stage[],
-  log: Log,
+  trim: NonNullable<Log['trim']>,
   ledger: Ledger,
 ): Task {
   async function readersOf(stream: string): Promise<Position[]> {
@@ -31,7 +31,7 @@ export function retentionTask(
         let more = false
         for (const [stream, retention] of retentions) {
           const readers = await readersOf(stream)
-          if (await log.trim({ stream, retention, readers, nowMs: clock.nowMs() })) more = true
+          if (await trim({ stream, retention, readers, nowMs: clock.nowMs() })) more = true
         }
         return more ? 0 : INTERVAL_MS
       },

@@ -1,19 +1,21 @@
-import type { LoggedMessage } from '../model/message.ts'
+import type { LoggedMessage, Message } from '../model/message.ts'
 import { messageOf } from '../model/problem.ts'
-import type { Storage } from '../storage/storage.ts'
+import { Fenced, type Owner, type Refusal, type Storage } from '../storage/storage.ts'
 import type { Write } from '../storage/store.ts'
-import { type Bell, sleep } from './bell.ts'
+import { Bell, sleep } from './bell.ts'
 import { breathe } from './breathe.ts'
 import type { Ledger, Progress } from './ledger.ts'
+import type { Post } from './post.ts'
+import type { Recent } from './recent.ts'
 import type { ReplayQueue } from './replay-queue.ts'
 import type { Effects, Surroundings } from './stage.ts'
 
-/** One committed turn of a stage or task, for metrics. */
+/** One committed turn of a stage or task, for metrics. It leaves out what passed through an exchange. */
 export interface Turn {
   readonly name: string
   readonly kind: string
   readonly received: readonly LoggedMessage[]
-  readonly effects: Effects
+  readonly sent: readonly Message[]
   readonly durationMs: number
 }
 
@@ -21,87 +23,130 @@ export interface RunnerParts extends Surroundings {
   readonly storage: Storage
   readonly ledger: Ledger
   readonly queue: ReplayQueue
+  /** Rings for those who wait for the runners. */
   readonly bell: Bell
+  /** Whether each stage is paused, or has entries to replay. */
+  readonly orders: Recent<boolean>
   readonly observe: (turn: Turn) => void
 }
 
 const RETRY_MS_MIN = 100
 const RETRY_MS_MAX = 30_000
 
-/** The loop that stages and tasks share: taking turns, committing, and retrying without end. */
+/** How soon to look again at a shard that cannot be worked yet. */
+export const NOT_YET_MS = 100
+
+/** The loop that stages and tasks share: owning a shard, taking turns, committing, and retrying without end. */
 export abstract class Runner {
   readonly name: string
+  protected readonly post: Post
   protected readonly parts: RunnerParts
+  /** Ends a rest. */
+  protected readonly alarm: Bell
+  /** Messages of the last commit that a broker would not take. The next commit must account for them. */
+  protected refusals: readonly Refusal[] = []
   /** Known here even when the store cannot take the news, as on a full disk. */
   failure: string | undefined
+  #owner: Owner | undefined
   #failuresInRow = 0
 
-  constructor(name: string, parts: RunnerParts) {
+  constructor(name: string, post: Post, parts: RunnerParts) {
     this.name = name
+    this.post = post
     this.parts = parts
+    this.alarm = new Bell(parts.clock)
   }
 
   /** Ends after the turn in which the signal aborts. Never rejects. */
   async run(signal: AbortSignal): Promise<void> {
+    const unwatch = this.parts.storage.watch(() => this.alarm.ring())
     while (!signal.aborted) {
-      const seen = this.parts.bell.rings
+      const seen = this.alarm.rings
       try {
         const restMs = await this.turn()
         this.failure = undefined
         if (restMs === 0) await breathe()
         else {
           this.#failuresInRow = 0
-          await this.parts.bell.wait(seen, signal, Number.isFinite(restMs) ? restMs : undefined)
+          await this.alarm.wait(seen, signal, Number.isFinite(restMs) ? restMs : undefined)
         }
       } catch (error) {
-        this.forget()
         await this.#reportFailure(error)
+        await this.#disown()
         await sleep(this.parts.clock, this.#retryDelayMs(), signal)
       }
     }
+    unwatch()
+    // The next owner makes up for it.
+    await this.wrapUp().catch(() => {})
+    await this.#disown()
   }
 
   /** Does some work, and says how long to rest unless something changes: 0 if there may be more. */
   protected abstract turn(): Promise<number>
 
-  /** Drops all that is held in memory, which may be ahead of the store after a failure. */
-  protected abstract forget(): void
+  /** Commits what was left for a next turn, as there is none. */
+  protected abstract wrapUp(): Promise<void>
 
-  /** Commits a turn's effects with the progress that they make, and returns that progress. */
-  protected async commit(effects: Effects, progress: Progress): Promise<Progress> {
-    const { queue, ledger, storage } = this.parts
-    const counts = { ...progress.counts }
-    effects.count('sent', effects.messages.length)
-    effects.count('rejected', effects.rejections.length)
-    for (const [name, amount] of effects.counts) counts[name] = (counts[name] ?? 0) + amount
-    const advanced = { ...progress, counts }
-    const writes: Write[] = effects.writes.concat(
-      effects.resolved.map((subject) => queue.withdraw(this.name, subject)),
-      effects.rejections.map((rejection) => queue.add({ stage: this.name, intake: false }, rejection)),
-      ledger.setProgress(this.name, advanced),
-    )
-    await storage.commit({ writes, messages: effects.messages })
-    return advanced
+  /** Drops all that is held in memory, which may be ahead of the store after a failure. */
+  protected abstract forget(): Promise<void>
+
+  protected isPaused(): Promise<boolean> {
+    const { orders, ledger } = this.parts
+    return orders.get(`paused/${this.name}`, () => ledger.isPaused(this.name))
   }
 
-  /** A turn did real work, so whatever failed before has passed. */
-  protected recovered(): void {
+  /** Undefined if the shard is somebody else's. */
+  protected async own(): Promise<Owner | undefined> {
+    if (this.#owner) return this.#owner
+    if (!(await this.post.confirm())) return undefined
+    this.#owner = await this.parts.storage.claim(this.name, this.post.shard.index)
+    // A worker that froze just before its claim has fenced the rightful owner, and must not go on.
+    if (!(await this.post.confirm())) throw new Fenced()
+    this.refusals = await this.#owner.recover()
+    return this.#owner
+  }
+
+  /** Commits a turn's effects with the progress that they make, and returns that progress. */
+  protected async commit(effects: Effects, progress: Progress, endsFailure: boolean): Promise<Progress> {
+    const { queue, ledger } = this.parts
+    const { index, count } = this.post.shard
+    const counts = { ...progress.counts }
+    effects.count('rejected', effects.rejections.length)
+    for (const [name, amount] of effects.counts) counts[name] = (counts[name] ?? 0) + amount
+    const advanced = { ...progress, counts, shardCount: count }
+    const rejecter = { stage: this.name, intake: false, shard: index || undefined }
+    const writes: Write[] = effects.writes.concat(
+      effects.resolved.map((subject) => queue.withdraw(this.name, subject)),
+      effects.rejections.map((rejection) => queue.add(rejecter, rejection)),
+      ledger.setProgress(this.name, index, advanced),
+    )
+    if (endsFailure && progress.failure !== undefined) writes.push(ledger.setFailure(this.name, index, null))
+    const { relinks, messages } = effects
+    this.refusals = await (this.#owner as Owner).commit({ writes, relinks, messages })
+    if (!endsFailure) return advanced
     this.failure = undefined
     this.#failuresInRow = 0
+    return { ...advanced, failure: undefined }
   }
 
   async #reportFailure(error: unknown): Promise<void> {
-    const { ledger, storage, logger, bell } = this.parts
+    const { ledger, logger, bell } = this.parts
+    const place = { stage: this.name, shard: this.post.shard.index }
+    if (error instanceof Fenced) return logger.info(place, `${this.name}: ${error.message}`)
     this.failure = messageOf(error)
     this.#failuresInRow++
-    logger.error({ stage: this.name, err: error }, `${this.name} failed and will be retried: ${this.failure}`)
-    try {
-      const progress = { ...(await ledger.progress(this.name)), failure: this.failure }
-      await storage.commit({ writes: [ledger.setProgress(this.name, progress)], messages: [] })
-    } catch {
-      // The store itself is what fails, and the log line above says so.
-      bell.ring()
-    }
+    logger.error({ ...place, err: error }, `${this.name} failed and will be retried: ${this.failure}`)
+    // If the store itself is what fails, the log line above says so.
+    await this.#owner?.note([ledger.setFailure(this.name, place.shard, this.failure)]).catch(() => {})
+    bell.ring()
+  }
+
+  async #disown(): Promise<void> {
+    const owner = this.#owner
+    this.#owner = undefined
+    this.refusals = []
+    await Promise.allSettled([this.forget(), owner?.release()])
   }
 
   /** Exponential, with jitter so that workers do not all return at once. */

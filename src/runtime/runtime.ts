@@ -8,13 +8,16 @@ import type { Storage } from '../storage/storage.ts'
 import { awaitLease } from './await-lease.ts'
 import { Bell } from './bell.ts'
 import { type Behind, CatchUp } from './catch-up.ts'
-import { Crew } from './crew.ts'
+import { ClusterCrew } from './cluster-crew.ts'
+import type { Crew } from './crew.ts'
 import { Ledger } from './ledger.ts'
+import { Recent } from './recent.ts'
 import { type Intake, type ReplayCounts, Replayer, type Selection } from './replay.ts'
 import { ReplayQueue } from './replay-queue.ts'
 import { retentionTask } from './retention.ts'
 import type { RunnerParts, Turn } from './runner.ts'
-import type { Stage, Task } from './stage.ts'
+import { SoloCrew } from './solo-crew.ts'
+import { feedsOf, type Stage, type Task } from './stage.ts'
 import { fedBy, withFeeders } from './stage-graph.ts'
 import { type Status, stageStatus, streamStatuses } from './status.ts'
 
@@ -30,6 +33,9 @@ export interface RuntimeOptions {
 }
 
 const BATCH_LIMITS: ReadLimits = { messagesMax: 16_384, bytesMax: 4 * 2 ** 20 }
+
+/** In a cluster, how long workers may take to notice a resume or a replay that was asked of another. */
+const ORDERS_AGE_MS = 200
 
 /** Held while entries are replayed or discarded, so that two commands never both send one. */
 const QUEUE_LEASE = 'queue'
@@ -70,22 +76,32 @@ export class Runtime {
       ledger,
       queue,
       bell: new Bell(clock),
+      orders: new Recent(clock, storage.cluster ? ORDERS_AGE_MS : 0),
       observe,
     }
     const retentions = new Map(
       streams.flatMap(({ name, retention }) => (retention ? [[name, retention]] : [])),
     )
-    const housekeeping = retentionTask(retentions, stages, storage.log, ledger)
-    this.#crew = new Crew(stages, [...tasks, housekeeping], batchLimits, this.#parts)
+    const trim = storage.log.trim?.bind(storage.log)
+    const housekeeping = trim ? [retentionTask(retentions, stages, trim, ledger)] : []
+    const needed = new Set([
+      ...this.#streams,
+      ...stages.flatMap((stage) => [...feedsOf(stage), ...stage.writes]),
+    ])
+    const prepare = async (): Promise<void> => storage.prepare?.([...needed])
+    const duties = { stages, tasks: [...tasks, ...housekeeping], batchLimits, prepare }
+    this.#crew = storage.cluster
+      ? new ClusterCrew(storage.cluster, duties, this.#parts)
+      : new SoloCrew(duties, this.#parts)
     this.#catchUp = new CatchUp(this.#crew, this.#parts)
   }
 
   static async open(options: RuntimeOptions): Promise<Runtime> {
-    const { store } = options.storage
-    return new Runtime(options, await Ledger.open(store), await ReplayQueue.open(store, options.clock))
+    const { storage, clock } = options
+    return new Runtime(options, await Ledger.open(storage), await ReplayQueue.open(storage.store, clock))
   }
 
-  /** Starts every stage and task. Refused if another process runs them. */
+  /** Starts every stage and task. Without a cluster, refused if another process runs them. */
   start(): Promise<void> {
     return this.#crew.start()
   }
@@ -124,14 +140,14 @@ export class Runtime {
       throw new MillraceError('not-found', { code: 'unknown-stage', cause, fix: suggest(name, names) })
     }
     await this.storage.commit({ writes: [this.#parts.ledger.setPaused(name, paused)], messages: [] })
+    this.#parts.orders.forget()
     await this.storage.flush()
   }
 
   async status(): Promise<Status> {
-    const running = await this.#crew.running()
-    const stages = this.#operated.map((subject) => {
+    const stages = this.#operated.map(async (subject) => {
       const observed = {
-        running: running?.has(subject.name) ?? false,
+        running: typeof (await this.#crew.running(subject)) === 'string',
         failure: this.#crew.failureOf(subject.name),
       }
       return stageStatus(subject, observed, this.#parts)
@@ -145,6 +161,7 @@ export class Runtime {
     const [counts, handed] = await this.#withQueue((replayer) =>
       replayer.replay(selection, { intake, stages, force }),
     )
+    this.#parts.orders.forget()
     await this.catchUp([...handed.keys()])
     const remaining = await this.queue.get([...handed.values()].flat())
     const failed = remaining.filter((entry) => entry && !entry.requested).length

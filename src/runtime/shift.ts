@@ -1,29 +1,49 @@
-import { setMaxListeners } from 'node:events'
 import type { Lease } from '../storage/storage.ts'
 import type { Runner } from './runner.ts'
 
-/** Some runners at work, under the leases that make this process their only owner. */
+interface Working {
+  readonly stop: AbortController
+  readonly ended: Promise<unknown>
+}
+
+/** Some runners at work, and what must be held for as long as they are. */
 export class Shift {
-  readonly #runners: readonly Runner[]
+  readonly #working = new Map<Runner, Working>()
   readonly #leases: readonly Lease[]
-  readonly #stop = new AbortController()
-  readonly #ended: Promise<unknown>
+  #stopped = false
 
   constructor(runners: readonly Runner[], leases: readonly Lease[]) {
-    this.#runners = runners
     this.#leases = leases
-    setMaxListeners(0, this.#stop.signal)
-    this.#ended = Promise.all(runners.map((runner) => runner.run(this.#stop.signal)))
+    for (const runner of runners) this.add(runner)
   }
 
-  runner(name: string): Runner | undefined {
-    return this.#runners.find((runner) => runner.name === name)
+  get runners(): Runner[] {
+    return [...this.#working].flatMap(([runner, { stop }]) => (stop.signal.aborted ? [] : [runner]))
+  }
+
+  add(runner: Runner): void {
+    if (this.#stopped) return
+    const stop = new AbortController()
+    this.#working.set(runner, {
+      stop,
+      ended: runner.run(stop.signal).then(() => this.#working.delete(runner)),
+    })
+  }
+
+  /** The runner finishes its turn in the background. */
+  dismiss(runner: Runner): void {
+    this.#working.get(runner)?.stop.abort()
+  }
+
+  failureOf(name: string): string | undefined {
+    return this.runners.find((runner) => runner.name === name && runner.failure !== undefined)?.failure
   }
 
   /** Lets each runner finish its turn. */
   async stop(): Promise<void> {
-    this.#stop.abort()
-    await this.#ended
-    for (const lease of this.#leases) lease.release()
+    this.#stopped = true
+    for (const runner of this.runners) this.dismiss(runner)
+    await Promise.all([...this.#working.values()].map(({ ended }) => ended))
+    for (const lease of this.#leases) await lease.release()
   }
 }

@@ -1,102 +1,149 @@
 import type { LoggedMessage } from '../model/message.ts'
 import type { Batch, ReadLimits } from '../storage/log.ts'
-import type { Progress } from './ledger.ts'
+import type { Feed } from './feed.ts'
+import type { Post } from './post.ts'
 import type { QueueEntry } from './replay-queue.ts'
-import { Runner, type RunnerParts } from './runner.ts'
-import { Effects, type Stage, type StageWorker } from './stage.ts'
+import { NOT_YET_MS, Runner, type RunnerParts } from './runner.ts'
+import { Session } from './session.ts'
+import { Effects, type Stage } from './stage.ts'
 
-/** A batch, and how much of it the worker has taken. */
-interface Reading {
-  readonly batch: Batch
-  taken: number
-}
+/** How long work that gives way to input waits for messages that a broker has but does not send. */
+const PATIENCE_MS = 5000
 
-interface Session {
-  readonly worker: StageWorker
-  progress: Progress
-  reading?: Reading | undefined
-  steppedLast: boolean
-}
-
-/** Hands a stage its batches. It reads the next only when the last is committed, which is the back-pressure. */
+/** Hands a shard its batches. It reads the next only when the last is committed, which is the back-pressure. */
 export class StageRunner extends Runner {
   readonly #stage: Stage
   readonly #batchLimits: ReadLimits
   #session: Session | undefined
+  #steppedLast = false
+  #lastFeed: Feed | undefined
+  #lastInputMs = 0
 
-  constructor(stage: Stage, batchLimits: ReadLimits, parts: RunnerParts) {
-    super(stage.name, parts)
+  constructor(stage: Stage, post: Post, batchLimits: ReadLimits, parts: RunnerParts) {
+    super(stage.name, post, parts)
     this.#stage = stage
     this.#batchLimits = batchLimits
   }
 
   protected async turn(): Promise<number> {
-    const { ledger, queue } = this.parts
-    if (await ledger.isPaused(this.name)) return Number.POSITIVE_INFINITY
-    this.#session ??= await this.#open()
-    const session = this.#session
+    if (this.#session && this.refusals.length > 0) return this.#work(this.#session, async () => [])
+    if (await this.isPaused()) return this.wrapUp().then(() => Number.POSITIVE_INFINITY)
+    const session = this.#session ?? (await this.#open())
+    if (!session) return NOT_YET_MS
     const urgency = session.worker.pending()
-    if (urgency === 'first' || (urgency === 'alternate' && !session.steppedLast)) return this.#step(session)
-    const entries = await queue.requested(this.name)
+    if (urgency === 'first' || (urgency === 'alternate' && !this.#steppedLast)) return this.#step(session)
+    const entries = await this.#requested()
     if (entries.length > 0) return this.#replay(session, entries)
-    session.reading ??= await this.#read(session)
-    if (session.reading) return this.#take(session, session.reading)
-    return urgency ? this.#step(session) : this.#rest(session)
-  }
-
-  protected forget(): void {
-    this.#session = undefined
-  }
-
-  async #open(): Promise<Session> {
-    const { ledger, storage } = this.parts
-    const { fingerprint, reads } = this.#stage
-    const stored = await ledger.progress(this.name)
-    const effects = new Effects()
-    const { worker, resumes } = await this.#stage.open(this.parts, effects)
-    const position = await storage.log.skipDropped(storage.log.restrict(stored.position, resumes), reads)
-    const gapped = resumes.filter((stream) => storage.log.distance(stream, stored.position, position) > 0)
-    // A stage that never ran has missed nothing: it begins with what its streams hold.
-    const gaps = stored.fingerprint === '' ? [] : [...new Set([...stored.gaps, ...gapped])]
-    const settled = stored.fingerprint === fingerprint ? stored.settled : null
-    const session: Session = {
-      worker,
-      progress: { ...stored, fingerprint, position, settled, gaps },
-      steppedLast: false,
+    let restMs = Number.POSITIVE_INFINITY
+    for (const feed of this.#feedsInTurn(session)) {
+      const offer = await feed.offer()
+      if (typeof offer !== 'number') return this.#take(session, feed, offer)
+      restMs = Math.min(restMs, offer)
     }
-    effects.count('received', 0)
-    session.progress = await this.commit(effects, progressOf(session))
-    return session
+    if (!urgency) return this.#rest(session, restMs)
+    if (urgency === 'last' && (await this.#expectsInput(session))) return Math.min(restMs, NOT_YET_MS)
+    return this.#step(session)
   }
 
-  async #read(session: Session): Promise<Reading | undefined> {
-    const batch = await this.parts.storage.log.read(
-      this.#stage.reads,
-      session.progress.position,
-      this.#batchLimits,
+  protected async wrapUp(): Promise<void> {
+    const session = this.#session
+    if (session && (session.isAhead || this.refusals.length > 0))
+      await this.#commit(session, new Effects(), false)
+  }
+
+  protected async forget(): Promise<void> {
+    const session = this.#session
+    this.#session = undefined
+    await session?.close()
+  }
+
+  async #open(): Promise<Session | undefined> {
+    const { parts, post } = this
+    const owner = await this.own()
+    if (!owner) return undefined
+    const stored = await parts.ledger.shardProgress(this.name, post.shard.index)
+    const effects = new Effects()
+    const surroundings = { ...parts, shard: post.shard, evictOthers: () => this.#evictOthers() }
+    const opened = await this.#stage.open(surroundings, effects)
+    if (!opened) {
+      if (effects.writes.length > 0) await owner.note(effects.writes)
+      return undefined
+    }
+    const reading = { shard: post.shard, limits: this.#batchLimits, wake: () => this.alarm.ring() }
+    this.#session = await Session.open(
+      { stage: this.#stage, opened, stored, atomic: owner.atomic, ...reading },
+      parts,
     )
-    return batch && { batch, taken: 0 }
+    this.#steppedLast = false
+    this.#lastInputMs = parts.clock.monotonicMs()
+    effects.count('received', 0)
+    await this.#commit(this.#session, effects, false)
+    return this.#session
   }
 
-  async #take(session: Session, reading: Reading): Promise<number> {
+  async #evictOthers(): Promise<void> {
+    const { index, count } = this.post.shard
+    for (let other = 0; other < count; other++) {
+      if (other === index) continue
+      const owner = await this.parts.storage.claim(this.name, other)
+      try {
+        this.refusals = this.refusals.concat(await owner.recover())
+        await owner.commit({ writes: [], messages: [] })
+      } finally {
+        await owner.release()
+      }
+    }
+  }
+
+  async #requested(): Promise<QueueEntry[]> {
+    const { orders, queue } = this.parts
+    const hasAny = async (): Promise<boolean> => (await queue.requested(this.name)).length > 0
+    if (!(await orders.get(`requested/${this.name}`, hasAny))) return []
+    return (await queue.requested(this.name)).filter(({ shard = 0 }) => shard === this.post.shard.index)
+  }
+
+  /** The two alternate, unless the worker wants all its input first. */
+  #feedsInTurn({ input, exchange, worker }: Session): Feed[] {
+    if (!exchange) return [input]
+    return this.#lastFeed === input && worker.pending() !== 'last' ? [exchange, input] : [input, exchange]
+  }
+
+  /** A broker's messages take a while to arrive, so a feed with nothing to offer may not be at its end. */
+  async #expectsInput({ input, atomic }: Session): Promise<boolean> {
+    const { storage, clock } = this.parts
+    if (atomic || clock.monotonicMs() - this.#lastInputMs > PATIENCE_MS) return false
+    const { log } = storage
+    const { reads } = this.#stage
+    const end = await log.end(reads)
+    // The other shards' partitions count as read.
+    const position = log.merge([end, input.position])
+    return reads.some((stream) => log.distance(stream, position, end) > 0)
+  }
+
+  async #take(session: Session, feed: Feed, batch: Batch): Promise<number> {
+    const { ledger, orders, clock } = this.parts
+    const isInput = feed === session.input
     // Checked again after the read, so that nothing sent after `pause` answered is ever taken.
-    if (await this.parts.ledger.isPaused(this.name)) return 0
-    return this.#work(session, async (effects) => {
-      const batch = restOf(reading)
+    if (isInput && (await ledger.isPaused(this.name))) {
+      orders.forget()
+      return 0
+    }
+    await this.#work(session, async (effects) => {
       const taken = await session.worker.take(batch, effects)
       if (!Number.isInteger(taken) || taken < 1 || taken > batch.messages.length)
         throw new Error(`${this.name} took ${taken} messages`)
-      session.progress = { ...session.progress, position: batch.positionAfter(taken) }
-      reading.taken += taken
-      if (taken === batch.messages.length) session.reading = undefined
-      session.steppedLast = false
-      return batch.messages.slice(0, taken)
+      feed.took(taken)
+      return isInput ? batch.messages.slice(0, taken) : []
     })
+    this.#steppedLast = false
+    this.#lastFeed = feed
+    if (isInput) this.#lastInputMs = clock.monotonicMs()
+    return 0
   }
 
   #step(session: Session): Promise<number> {
     return this.#work(session, async (effects) => {
-      session.steppedLast ||= session.worker.pending() !== 'first'
+      this.#steppedLast ||= session.worker.pending() !== 'first'
       await session.worker.step(effects)
       return []
     })
@@ -106,16 +153,17 @@ export class StageRunner extends Runner {
     return this.#work(session, async (effects) => {
       for (const { id } of entries) effects.writes.push(this.parts.queue.remove(id))
       effects.count('replayed', entries.length)
-      session.progress = { ...session.progress, settled: null }
+      session.settled = null
       await session.worker.replay(entries, effects)
       return []
     })
   }
 
   /** With nothing to do, a failure on record is over. */
-  async #rest(session: Session): Promise<number> {
-    if (session.progress.failure !== undefined) await this.#work(session, async () => [])
-    return Number.POSITIVE_INFINITY
+  async #rest(session: Session, restMs: number): Promise<number> {
+    if (session.isAhead || session.progress.failure !== undefined)
+      await this.#commit(session, new Effects(), true)
+    return restMs
   }
 
   async #work(
@@ -127,34 +175,18 @@ export class StageRunner extends Runner {
     const effects = new Effects()
     const received = await act(effects)
     effects.count('received', received.length)
-    session.progress = await this.commit(effects, { ...progressOf(session), failure: undefined })
-    this.recovered()
-    observe({
-      name: this.name,
-      kind: this.#stage.kind,
-      received,
-      effects,
-      durationMs: clock.monotonicMs() - startMs,
-    })
+    await this.#commit(session, effects, true)
+    const { name, kind, writes } = this.#stage
+    const sent = effects.messages.filter(({ stream }) => writes.includes(stream))
+    observe({ name, kind, received, sent, durationMs: clock.monotonicMs() - startMs })
     return 0
   }
-}
 
-function progressOf({ worker, progress }: Session): Progress {
-  const busy = worker.pending() !== undefined
-  return {
-    ...progress,
-    busy,
-    settled: busy ? progress.settled : progress.position,
-    warnings: worker.warnings(),
-  }
-}
-
-function restOf({ batch, taken }: Reading): Batch {
-  if (taken === 0) return batch
-  return {
-    messages: batch.messages.slice(taken),
-    backlog: batch.backlog,
-    positionAfter: (count) => batch.positionAfter(taken + count),
+  async #commit(session: Session, effects: Effects, endsFailure: boolean): Promise<void> {
+    const exchange = this.#stage.exchange?.stream
+    if (this.refusals.length > 0) await session.worker.refused(this.refusals, effects)
+    effects.count('sent', effects.messages.filter(({ stream }) => stream !== exchange).length)
+    session.progress = await this.commit(effects, session.advance(effects.messages.length > 0), endsFailure)
+    this.post.report(session.progress.position)
   }
 }

@@ -2,13 +2,15 @@ import type { Clock } from '../model/clock.ts'
 import type { Logger } from '../model/logger.ts'
 import type { Message } from '../model/message.ts'
 import type { Problem } from '../model/problem.ts'
-import type { Batch } from '../storage/log.ts'
-import type { Store, Write } from '../storage/store.ts'
+import type { Batch, Shard } from '../storage/log.ts'
+import type { Refusal } from '../storage/storage.ts'
+import type { Relink, Store, Write } from '../storage/store.ts'
 import type { QueueEntry, Rejection } from './replay-queue.ts'
 
 /** What one turn of a stage or task hands back. The runtime commits all of it, or none. */
 export class Effects {
   readonly writes: Write[] = []
+  readonly relinks: Relink[] = []
   readonly messages: Message[] = []
   readonly rejections: Rejection[] = []
   /** The subjects of earlier rejections that no longer hold. */
@@ -26,6 +28,13 @@ export interface Surroundings {
   readonly store: Store
   readonly clock: Clock
   readonly logger: Logger
+}
+
+export interface StageSurroundings extends Surroundings {
+  /** The part of the stage's streams that this worker is given. Without a cluster, it is all of them. */
+  readonly shard: Shard
+  /** Once this resolves, the other shards owe no messages, and commit nothing until they have opened again. */
+  evictOthers(): Promise<void>
 }
 
 /**
@@ -47,6 +56,10 @@ export interface StageWorker {
   step(effects: Effects): Promise<void>
   /** Tries entries of the replay queue again. One that still fails goes back into `effects.rejections`. */
   replay(entries: readonly QueueEntry[], effects: Effects): Promise<void>
+  /** Is told of its messages that a broker would not take, in the turn after their commit. It adds no messages. */
+  refused(refusals: readonly Refusal[], effects: Effects): Promise<void>
+  /** Whether its pending work may include some that other shards have left to it. */
+  building?(): boolean
   /** What `status` should point out. */
   warnings(): readonly Problem[]
 }
@@ -57,6 +70,15 @@ export interface OpenedStage {
   readonly resumes: readonly string[]
 }
 
+/** A stream by which the shards of a stage hand work to each other. Its batches come through `take`. */
+export interface Exchange {
+  readonly stream: string
+  /** How long messages are gathered before they are taken. */
+  readonly windowMs: number
+  /** The most times that the work for one message passes through it. */
+  readonly hops: number
+}
+
 /** Reads streams. */
 export interface Stage {
   readonly name: string
@@ -64,10 +86,19 @@ export interface Stage {
   readonly kind: string
   readonly reads: readonly string[]
   readonly writes: readonly string[]
+  readonly exchange?: Exchange | undefined
   /** Changes whenever the definition does, so that readers can tell output of another definition. */
   readonly fingerprint: string
-  /** `effects` is committed before the worker's first turn. */
-  open(surroundings: Surroundings, effects: Effects): Promise<OpenedStage>
+  /**
+   * `effects` is committed before the worker's first turn. Undefined means not yet: then only the writes
+   * are committed, and it is asked again soon.
+   */
+  open(surroundings: StageSurroundings, effects: Effects): Promise<OpenedStage | undefined>
+}
+
+/** All that a stage reads, with its exchange. */
+export function feedsOf({ reads, exchange }: Stage): readonly string[] {
+  return exchange ? [...reads, exchange.stream] : reads
 }
 
 export interface TaskWorker {

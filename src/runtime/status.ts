@@ -1,6 +1,6 @@
 import type { Problem } from '../model/problem.ts'
 import type { RunnerParts } from './runner.ts'
-import type { Stage, Task } from './stage.ts'
+import { feedsOf, type Stage, type Task } from './stage.ts'
 
 /** `stopped` means that no `run` is at work on this stage. */
 export const STAGE_STATES = ['running', 'paused', 'failing', 'stopped'] as const
@@ -47,7 +47,7 @@ export async function stageStatus(
 ): Promise<StageStatus> {
   const { name, kind } = subject
   const progress = await ledger.progress(name)
-  const reads = 'reads' in subject ? subject.reads : []
+  const reads = 'reads' in subject ? feedsOf(subject) : []
   const end = await log.end(reads)
   const lags = reads.map((stream) => [stream, log.distance(stream, progress.position, end)] as const)
   const [queued = 0] = await queue.count([name])
@@ -91,7 +91,7 @@ export async function streamStatuses(
 function missedMessages(name: string, stream: string): Problem {
   return {
     code: 'missed-messages',
-    cause: `while "${name}" was not in the project, retention dropped messages of "${stream}" that it had not read.`,
+    cause: `retention dropped messages of "${stream}" that "${name}" had not read.`,
     fix: `Send all records of "${stream}" again, and give "${name}" a new name so that it starts afresh.`,
   }
 }

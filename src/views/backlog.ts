@@ -1,8 +1,7 @@
-import type { Found, Probe, Write } from '../storage/store.ts'
+import type { Found, Probe, Table, Write } from '../storage/store.ts'
 import type { Records } from './records.ts'
 import { type Refresh, SLICE_DOCUMENTS_MAX } from './refresh.ts'
-import type { Tables } from './tables.ts'
-import { type Lane, Trail } from './trail.ts'
+import { Trail } from './trail.ts'
 import type { Lookup, View } from './view.ts'
 import { climb } from './walk.ts'
 import { type Entry, WorkList } from './work-list.ts'
@@ -28,14 +27,14 @@ export class Backlog {
   readonly #walks: WorkList
   readonly #documents: WorkList
 
-  private constructor(view: View, tables: Tables, lane: Lane) {
+  private constructor(view: View, work: Table, prefix: string) {
     this.#view = view
-    this.#walks = new WorkList(tables.work, `${lane}w`)
-    this.#documents = new WorkList(tables.work, `${lane}d`)
+    this.#walks = new WorkList(work, `${prefix}w`)
+    this.#documents = new WorkList(work, `${prefix}d`)
   }
 
-  static async open(view: View, tables: Tables, lane: Lane): Promise<Backlog> {
-    const backlog = new Backlog(view, tables, lane)
+  static async open(view: View, work: Table, prefix: string): Promise<Backlog> {
+    const backlog = new Backlog(view, work, prefix)
     await Promise.all([backlog.#walks.next(1), backlog.#documents.next(1)])
     return backlog
   }
@@ -56,9 +55,13 @@ export class Backlog {
   /** Moves the trail's documents here, but for the first that it reached. */
   takeDocuments(trail: Trail, writes: Write[], leave = 0): void {
     for (const key of [...trail.documents].slice(leave)) {
-      writes.push(this.#documents.put(key))
+      this.addDocument(key, writes)
       trail.documents.delete(key)
     }
+  }
+
+  addDocument(key: string, writes: Write[]): void {
+    writes.push(this.#documents.put(key))
   }
 
   /**
@@ -66,8 +69,19 @@ export class Backlog {
    * but documents get a slice after each round of walks, so that endless walking cannot starve them.
    */
   async step(records: Records, refresh: Refresh, writes: Write[]): Promise<void> {
-    const walks = await this.#walks.next(WALKS_PER_SLICE)
-    if (walks.length > 0) return this.#walk(records, walks, writes)
+    const trail = new Trail(this.#view)
+    if (await this.stepWalks(trail, records, writes)) this.takeDocuments(trail, writes)
+    else await this.stepDocuments(refresh, writes)
+  }
+
+  /** Leaves the documents that it reaches in the trail. False at the end of a round. */
+  async stepWalks(trail: Trail, records: Records, writes: Write[]): Promise<boolean> {
+    const rows = await this.#walks.next(WALKS_PER_SLICE)
+    if (rows.length > 0) await this.#walk(rows, trail, records, writes)
+    return rows.length > 0
+  }
+
+  async stepDocuments(refresh: Refresh, writes: Write[]): Promise<void> {
     const keys = (await this.#documents.next(SLICE_DOCUMENTS_MAX)).map(({ key }) => key)
     if (keys.length === 0) return
     const done = keys.slice(0, await refresh(keys))
@@ -75,9 +89,8 @@ export class Backlog {
     this.#documents.passed(done.at(-1) as string)
   }
 
-  async #walk(records: Records, rows: readonly Entry[], writes: Write[]): Promise<void> {
+  async #walk(rows: readonly Entry[], trail: Trail, records: Records, writes: Write[]): Promise<void> {
     const [lookup, walks] = this.#walksOfFirstLookup(rows)
-    const trail = new Trail(this.#view)
     const probes = walks.map(({ probe }) => probe)
     const results = await climb(lookup, probes, records, trail)
     for (const [index, { id, mark }] of walks.entries()) {
@@ -89,7 +102,6 @@ export class Backlog {
       this.#walks.passed(id + WAITING)
     }
     this.takeWalks(trail, writes)
-    this.takeDocuments(trail, writes)
   }
 
   #walksOfFirstLookup(rows: readonly Entry[]): [Lookup, Walk[]] {

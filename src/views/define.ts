@@ -1,11 +1,13 @@
 import type { Path } from '../model/json.ts'
 import { type Report, reportUnder } from '../model/problem.ts'
 import { defaultStream, NAME_PATTERN, NAME_RULE, type StreamDefinition } from '../model/stream.ts'
+import type { Givens } from '../runtime/feature.ts'
 import { outlineGraphForm } from './graph-form.ts'
 import type { Outline } from './outline.ts'
 import { planView } from './plan-view.ts'
 import type { ViewSettings, ViewsSettings } from './settings.ts'
 import { outlineShortForm } from './short-form.ts'
+import { derivedSinkId } from './sinks.ts'
 import type { View } from './view.ts'
 
 /** A stream's name, and where it stands in the `views` section. */
@@ -22,7 +24,7 @@ export interface DeclaredView {
   /** What the catalog should say of the stream that it writes. */
   readonly outputStream: StreamDefinition
   /** Plans it, once the catalog is known. */
-  define(streamOf: (name: string) => StreamDefinition): View
+  define(givens: Pick<Givens, 'stream' | 'shared'>): View
 }
 
 const NODES_MAX = 100
@@ -44,7 +46,7 @@ export function declareViews(settings: ViewsSettings, report: Report): DeclaredV
 }
 
 function declareView(name: string, settings: ViewSettings, report: Report): DeclaredView {
-  const { to: output = name, mode, shape } = settings
+  const { to: output = name, mode, shape, id = derivedSinkId(name), compressionWindow } = settings
   const outline = outlineOf(settings, report)
   const outputPath = settings.to === undefined ? [] : ['to']
   checkName(name, [], report)
@@ -61,7 +63,10 @@ function declareView(name: string, settings: ViewSettings, report: Report): Decl
       // The keys of several HEADs may be equal, so compaction would drop the documents of all but one.
       retention: heads.length > 1 ? undefined : { keepMs: OUTPUT_KEEP_MS, compact: true },
     },
-    define: (streamOf) => planView({ name, output, mode, shape }, outline, streamOf, report),
+    define({ stream, shared }) {
+      const sharing = { sinkId: shared ? id : undefined, compressionWindowMs: compressionWindow }
+      return planView({ name, output, mode, shape, ...sharing }, outline, stream, report)
+    },
   }
 }
 

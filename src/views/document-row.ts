@@ -13,7 +13,7 @@ export interface DocumentMeta {
   /** Empty if no version of the document has been small enough to emit. */
   readonly hash: string
   readonly length: number
-  /** The current version is too large, and has an entry in the replay queue. */
+  /** The current version is too large for us or for a broker, and has an entry in the replay queue. */
   readonly oversize: boolean
 }
 

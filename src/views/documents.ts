@@ -8,11 +8,12 @@ import type { Table } from '../storage/store.ts'
 import { Assembler } from './assemble.ts'
 import { Cache } from './cache.ts'
 import { Overflow } from './children.ts'
+import { ShardRows } from './cluster/shard-state.ts'
 import { documentIn, documentKey, documentRange, headIdIn, keyCodeIn } from './document-row.ts'
 import { Fragments } from './fragments.ts'
 import { isShown } from './node-row.ts'
 import { Records } from './records.ts'
-import { StateRow } from './state.ts'
+import { StateRow, type ViewState } from './state.ts'
 import { openDocumentsTable, Tables } from './tables.ts'
 import type { View, ViewNode } from './view.ts'
 
@@ -67,7 +68,7 @@ export class Documents {
     const head = this.#head(headId)
     const state = await (await StateRow.open(this.#storage.store, view)).read()
     if (!state) return undefined
-    if (state.fingerprint !== view.fingerprint || state.carryover || state.adopted.length > 0) {
+    if (state.fingerprint !== view.fingerprint || state.carryover || (await this.#isAdopting(state))) {
       const cause = `the view "${view.name}" is being rebuilt.`
       throw new MillraceError('conflict', { code: 'rebuilding', cause, fix: 'Try again in a moment.' })
     }
@@ -109,6 +110,14 @@ export class Documents {
       return text === undefined ? [] : [{ head: headIdIn(key), key: keyTextFromCode(keyCodeIn(key)), text }]
     })
     return { documents, cursor: more ? Buffer.from(last).toString('base64url') : undefined }
+  }
+
+  async #isAdopting(state: ViewState): Promise<boolean> {
+    if (this.#view.sinkId === undefined) return state.adopted.length > 0
+    const shards = await (await ShardRows.open(this.#storage.store, this.#view)).all()
+    return [...shards.values()].some(
+      ({ generation, adopted }) => generation < state.generation || adopted.length > 0,
+    )
   }
 
   async #documents(): Promise<Table> {

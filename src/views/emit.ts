@@ -31,12 +31,22 @@ interface Difference extends Assembled {
   /** The row's value and its hash. Both are empty without a text. */
   readonly value: string
   readonly hash: string
+  /** Readers have this version already. */
+  readonly isEmitted: boolean
 }
 
 /** How far one call came, and about how much text it handled. */
 export interface Emitted {
   readonly count: number
   readonly characters: number
+}
+
+export type EmitterState = Pick<ViewState, 'epoch' | 'documentBytesMax' | 'documents'>
+
+export interface Manner {
+  readonly backfill: boolean
+  /** Emits a document even if it is unchanged. */
+  readonly forced?: boolean
 }
 
 /** 132 bits, in base64. */
@@ -46,9 +56,9 @@ const HASH_LENGTH = 22
 export class Emitter {
   readonly #view: View
   readonly #table: Table
-  readonly #state: ViewState
+  readonly #state: EmitterState
 
-  constructor(view: View, table: Table, state: ViewState) {
+  constructor(view: View, table: Table, state: EmitterState) {
     this.#view = view
     this.#table = table
     this.#state = state
@@ -58,10 +68,10 @@ export class Emitter {
   async emit(
     documents: readonly Assembled[],
     room: number,
-    backfill: boolean,
+    { backfill, forced = false }: Manner,
     effects: Effects,
   ): Promise<Emitted> {
-    const [emitted, differences] = await this.#compare(documents, room)
+    const [emitted, differences] = await this.#compare(documents, room, forced)
     const head = headIdIn((documents[0] as Assembled).key)
     const headers = backfill ? { head, ...BACKFILL } : { head }
     const wanted = differences.filter((difference) => this.#needsPrevious(difference)).map(({ key }) => key)
@@ -80,7 +90,11 @@ export class Emitter {
     return emitted
   }
 
-  async #compare(documents: readonly Assembled[], room: number): Promise<[Emitted, Difference[]]> {
+  async #compare(
+    documents: readonly Assembled[],
+    room: number,
+    forced: boolean,
+  ): Promise<[Emitted, Difference[]]> {
     const metas = await this.#table.getMeta(documents.map(({ key }) => key))
     const differences: Difference[] = []
     let count = 0
@@ -93,10 +107,9 @@ export class Emitter {
       // Hashing the value, not the text in it, copies the document's pieces together once for both uses.
       const value = typeof text === 'string' ? documentValue(text) : ''
       const digest = value && hash('sha256', value, 'base64').slice(0, HASH_LENGTH)
-      const difference: Difference = { key, text, fromSnapshot, last, value, hash: digest }
-      const same =
-        text === null ? !last : text !== TOO_LARGE && this.#isEmitted(difference) && !last?.oversize
-      if (!same) differences.push(difference)
+      const isEmitted = !forced && last?.hash === digest && last.epoch === this.#state.epoch
+      const same = text === null ? !last : text !== TOO_LARGE && isEmitted && !last?.oversize
+      if (!same) differences.push({ key, text, fromSnapshot, last, value, hash: digest, isEmitted })
       characters += Math.max(
         text === TOO_LARGE ? this.#state.documentBytesMax : value.length,
         last?.length ?? 0,
@@ -109,10 +122,6 @@ export class Emitter {
     const bytesMax = this.#state.documentBytesMax
     if (typeof text !== 'string' || text.length * 3 <= bytesMax) return text
     return text.length > bytesMax || Buffer.byteLength(text) > bytesMax ? TOO_LARGE : text
-  }
-
-  #isEmitted({ last, hash }: Difference): boolean {
-    return last?.hash === hash && last.epoch === this.#state.epoch
   }
 
   #needsPrevious({ text, last }: Difference): boolean {
@@ -130,7 +139,7 @@ export class Emitter {
     const { key, last, hash } = difference
     const { mode, heads } = this.#view
     let value: string | Message = difference.value
-    if (!this.#isEmitted(difference)) {
+    if (!difference.isEmitted) {
       const payload =
         mode === 'read-delete' ? value : writeChange(this.#changeOf(difference, text, before, headers))
       const message = this.#message(key, payload, headers)

@@ -1,7 +1,9 @@
+import type { Report } from '../model/problem.ts'
 import type { Feature, Givens, Plan, Wiring } from '../runtime/feature.ts'
 import { type DeclaredView, declareViews } from './define.ts'
 import { describeView } from './describe.ts'
 import { viewsSettings } from './settings.ts'
+import { checkSinks, exposureOf } from './sinks.ts'
 import { viewStage } from './stage.ts'
 import type { View } from './view.ts'
 import { Views } from './views.ts'
@@ -10,7 +12,7 @@ export const feature: Feature<typeof viewsSettings, Views> = {
   settings: viewsSettings,
   draft(settings, report) {
     const declared = declareViews(settings, report)
-    return { wirings: declared.map(wiringOf), plan: (givens) => planOf(declared, givens) }
+    return { wirings: declared.map(wiringOf), plan: (givens) => planOf(declared, givens, report) }
   },
 }
 
@@ -24,14 +26,17 @@ function wiringOf({ name, reads, writes, outputStream }: DeclaredView): Wiring {
   }
 }
 
-function planOf(declared: readonly DeclaredView[], { stream, limits, cacheBytes }: Givens): Plan<Views> {
-  const views = declared.map((view) => view.define(stream))
+function planOf(declared: readonly DeclaredView[], givens: Givens, report: Report): Plan<Views> {
+  const { limits, cacheBytes } = givens
+  const views = declared.map((view) => view.define(givens))
+  checkSinks(views, report)
   const viewLimits = {
     documentBytesMax: limits.documentSize,
     cacheBytesMax: Math.floor(cacheBytes / views.length),
   }
   return {
     stages: views.map((view) => viewStage(view, viewLimits)),
+    exposed: views.flatMap((view) => view.nodes.flatMap((node) => exposureOf(view, node) ?? [])),
     describe: () => views.flatMap(viewLines),
     serve: ({ storage }) => new Views(views, storage),
   }

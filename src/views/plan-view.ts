@@ -9,7 +9,7 @@ import { isFlagSet, type StreamDefinition } from '../model/stream.ts'
 import type { EdgeOutline, NodeOutline, Outline } from './outline.ts'
 import { type Edge, isHead, type Lookup, type View, type ViewNode } from './view.ts'
 
-type Output = Pick<View, 'name' | 'output' | 'mode' | 'shape'>
+type Output = Pick<View, 'name' | 'output' | 'mode' | 'shape' | 'sinkId' | 'compressionWindowMs'>
 
 interface GrowingNode extends ViewNode {
   readonly parents: Edge[]
@@ -99,12 +99,12 @@ function isTimestamp(stream: StreamDefinition, path: Path): boolean {
 }
 
 function fingerprintOf(
-  { output, mode, shape }: Output,
+  { output, mode, shape, sinkId }: Output,
   nodes: readonly ViewNode[],
   edges: readonly Edge[],
 ): string {
   const definition = [
-    [output, mode, shape],
+    sinkId === undefined ? [output, mode, shape] : [output, mode, shape, sinkId],
     nodes.map(({ id, where, indexes, stream: { name, key, variation, deleted, tombstones } }) => [
       [id, where, indexes.map(({ signature }) => signature)],
       [name, key, variation, deleted, tombstones],

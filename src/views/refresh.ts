@@ -4,12 +4,10 @@ import type { Row, Table } from '../storage/store.ts'
 import { Assembler } from './assemble.ts'
 import { Overflow } from './children.ts'
 import { documentKey, headIdIn, keyCodeIn } from './document-row.ts'
-import { type Assembled, Emitter, TOO_LARGE } from './emit.ts'
+import { type Assembled, Emitter, type EmitterState, type Manner, TOO_LARGE } from './emit.ts'
 import type { Fragments } from './fragments.ts'
 import { isFromSnapshot, isShown } from './node-row.ts'
 import type { Records } from './records.ts'
-import type { ViewState } from './state.ts'
-import { BACKFILLED, type Lane } from './trail.ts'
 import type { View, ViewNode } from './view.ts'
 
 /** A slice is one commit. */
@@ -18,6 +16,8 @@ const SLICE_CHARACTERS_MAX = 8 * 2 ** 20
 
 /** A chunk is assembled together. It is small, so that its pieces are gone before the collector has to move them. */
 const CHUNK_DOCUMENTS_MAX = 128
+/** Where each chunk costs round trips to a server, that matters more. */
+export const SHARED_CHUNK_DOCUMENTS_MAX = 1024
 
 /** `Refresher.refresh`, for one lane and one turn. */
 export type Refresh = (documentKeys: readonly string[]) => Promise<number>
@@ -26,21 +26,24 @@ export type Refresh = (documentKeys: readonly string[]) => Promise<number>
 export class Refresher {
   readonly #view: View
   readonly #records: Records
-  readonly #state: ViewState
+  readonly #state: EmitterState
   readonly #assembler: Assembler
   readonly #emitter: Emitter
-  #chunkSize = CHUNK_DOCUMENTS_MAX
+  readonly #chunkSizeMax: number
+  #chunkSize: number
 
-  constructor(view: View, documents: Table, records: Records, fragments: Fragments, state: ViewState) {
+  constructor(view: View, documents: Table, records: Records, fragments: Fragments, state: EmitterState) {
     this.#view = view
     this.#records = records
     this.#state = state
+    this.#chunkSizeMax = view.sinkId === undefined ? CHUNK_DOCUMENTS_MAX : SHARED_CHUNK_DOCUMENTS_MAX
+    this.#chunkSize = this.#chunkSizeMax
     this.#assembler = new Assembler(records, fragments, view.shape)
     this.#emitter = new Emitter(view, documents, state)
   }
 
   /** Assembles and emits the first of these documents, at least one and all of one HEAD. Says how many. */
-  async refresh(keys: readonly string[], lane: Lane, effects: Effects): Promise<number> {
+  async refresh(keys: readonly string[], manner: Manner, effects: Effects): Promise<number> {
     const headId = headIdIn(keys[0] as string)
     const head = this.#view.heads.find(({ id }) => id === headId)
     const prefix = documentKey(headId, '')
@@ -50,13 +53,13 @@ export class Refresher {
     for (let room = SLICE_CHARACTERS_MAX; done < slice.length && room > 0; await breathe()) {
       const chunk = slice.slice(done, done + this.#chunkSize)
       const documents = head ? await this.#assemble(head, chunk) : chunk.map(absent)
-      const { count, characters } = await this.#emitter.emit(documents, room, lane === BACKFILLED, effects)
+      const { count, characters } = await this.#emitter.emit(documents, room, manner, effects)
       done += count
       room -= characters
       this.#chunkSize =
         documents.length < chunk.length
           ? documents.length
-          : Math.min(CHUNK_DOCUMENTS_MAX, Math.ceil(this.#chunkSize * 1.25))
+          : Math.min(this.#chunkSizeMax, Math.ceil(this.#chunkSize * 1.25))
     }
     return done
   }

@@ -1,5 +1,7 @@
 import type { Stage } from '../runtime/stage.ts'
 import { Backlog } from './backlog.ts'
+import { openShard } from './cluster/open-shard.ts'
+import { exchangeOf } from './cluster/updates.ts'
 import { firstState } from './rebuild.ts'
 import { StateRow, type ViewState } from './state.ts'
 import { newSweep } from './sweep.ts'
@@ -16,12 +18,15 @@ export interface ViewLimits {
 
 export function viewStage(view: View, { documentBytesMax, cacheBytesMax }: ViewLimits): Stage {
   const reads = streamsOf(view)
+  const fingerprint = `${view.fingerprint}/${documentBytesMax}`
+  const common = { name: view.name, kind: 'view', reads, writes: [view.output], fingerprint }
+  if (view.sinkId !== undefined) {
+    const open: Stage['open'] = (surroundings, effects) =>
+      openShard(view, documentBytesMax, surroundings, effects)
+    return { ...common, exchange: exchangeOf(view), open }
+  }
   return {
-    name: view.name,
-    kind: 'view',
-    reads,
-    writes: [view.output],
-    fingerprint: `${view.fingerprint}/${documentBytesMax}`,
+    ...common,
     async open({ store, logger }, effects) {
       const stateRow = await StateRow.open(store, view)
       const stored = await stateRow.read()
@@ -33,8 +38,8 @@ export function viewStage(view: View, { documentBytesMax, cacheBytesMax }: ViewL
         logger.info({ stage: view.name }, `${view.name} has changed, and is being rebuilt`)
       const tables = await Tables.open(store, view, state.generation)
       const backlogs = [
-        await Backlog.open(view, tables, LIVE),
-        await Backlog.open(view, tables, BACKFILLED),
+        await Backlog.open(view, tables.work, String(LIVE)),
+        await Backlog.open(view, tables.work, String(BACKFILLED)),
       ] as const
       effects.writes.push(stateRow.write(state))
       effects.count('documents', 0)

@@ -27,7 +27,7 @@ export interface Sweep {
   readonly after?: string | undefined
 }
 
-/** What a view knows besides its tables. It is saved with each of the view's commits. */
+/** What a view knows besides its tables. It is saved with each of the view's commits, unless it has shards. */
 export interface ViewState {
   readonly fingerprint: string
   readonly generation: number
@@ -46,6 +46,8 @@ export interface ViewState {
   sweep: Sweep | undefined
   /** See TypeWatch. */
   leanings: number[]
+  /** On a shared store: for each stream, the generation since which its records have been carried over. */
+  readonly since?: readonly (readonly [stream: string, generation: number])[]
 }
 
 export class StateRow {

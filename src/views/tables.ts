@@ -1,4 +1,5 @@
 import type { Store, Table, TableSpec } from '../storage/store.ts'
+import { exposureOf } from './sinks.ts'
 import type { View, ViewNode } from './view.ts'
 
 /** The tables of one generation of a view. Each change of its definition begins a new generation. */
@@ -16,7 +17,10 @@ export class Tables {
 
   static async open(store: Store, view: View, generation: number): Promise<Tables> {
     const nodes: Table[] = []
-    for (const node of view.nodes) nodes.push(await store.table(nodeTableSpec(view, generation, node)))
+    for (const node of view.nodes)
+      nodes.push(
+        await store.table({ ...nodeTableSpec(view, generation, node), exposure: exposureOf(view, node) }),
+      )
     const work = await store.table({ name: `${generationPrefix(view, generation)}work` })
     return new Tables(await openDocumentsTable(store, view), work, nodes)
   }
@@ -32,15 +36,17 @@ export function openDocumentsTable(store: Store, view: View): Promise<Table> {
 }
 
 /** Named by the fingerprint too, so that a table left by a crash never meets another definition. */
-export function nodeTableSpec(view: View, generation: number, node: ViewNode): Required<TableSpec> {
+export function nodeTableSpec(view: View, generation: number, node: ViewNode): TableSpec {
   const indexes = node.indexes.map(({ multi }) => ({ multi }))
   return { name: `${generationPrefix(view, generation)}${node.number}`, indexes }
 }
 
+/** Spares later ones, which a worker that has been replaced and does not know it yet may see. */
 export async function dropOtherGenerations(store: Store, view: View, generation: number): Promise<void> {
+  const common = `view/${view.name}/generation/`
   for (const name of await store.tables()) {
-    const isGenerational = name.startsWith(`view/${view.name}/generation/`)
-    if (isGenerational && !name.startsWith(generationPrefix(view, generation))) await store.drop(name)
+    if (!name.startsWith(common) || name.startsWith(generationPrefix(view, generation))) continue
+    if (Number.parseInt(name.slice(common.length), 10) <= generation) await store.drop(name)
   }
 }
 

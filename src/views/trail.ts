@@ -9,6 +9,9 @@ export const BACKFILLED = 1
 export type Lane = typeof LIVE | typeof BACKFILLED
 export const LANES = [LIVE, BACKFILLED] as const
 
+/** A longer trail goes to the backlog, so that it does not hold up the changes behind it. */
+export const FRESH_TRAIL_MAX = 4096
+
 export interface SavedTrail {
   /** By the look-up's place in `View.lookups`. */
   readonly walks: readonly (readonly string[])[]
@@ -36,15 +39,19 @@ export class Trail {
   touch(node: ViewNode, row: Row | undefined): void {
     if (!isShown(row)) return
     if (isHead(node)) this.documents.add(documentKey(node.id, row.key))
+    this.walkFrom(node, row)
+  }
+
+  save(): SavedTrail {
+    return { walks: [...this.walks.values()].map((terms) => [...terms]), documents: [...this.documents] }
+  }
+
+  protected walkFrom(node: ViewNode, row: Row): void {
     for (const { lookups } of node.parents) {
       for (const lookup of lookups) {
         const terms = this.walks.get(lookup) as Set<string>
         for (const term of termsOf(row, lookup.childIndex)) terms.add(term)
       }
     }
-  }
-
-  save(): SavedTrail {
-    return { walks: [...this.walks.values()].map((terms) => [...terms]), documents: [...this.documents] }
   }
 }

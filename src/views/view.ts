@@ -14,6 +14,9 @@ export interface View {
   readonly output: string
   readonly mode: Mode
   readonly shape: Shape
+  /** Names the tables that other programs may read. Present exactly if the store is shared. */
+  readonly sinkId: string | undefined
+  readonly compressionWindowMs: number
   /** Each parent comes before its children. */
   readonly nodes: readonly ViewNode[]
   /** The nodes without a parent, whose records give documents. */

@@ -4,6 +4,7 @@ import { breathe } from '../runtime/breathe.ts'
 import { type QueueEntry, rejectedMessage, rejectMessage } from '../runtime/replay-queue.ts'
 import type { Effects, StageWorker, Urgency } from '../runtime/stage.ts'
 import type { Batch } from '../storage/log.ts'
+import type { Refusal } from '../storage/storage.ts'
 import type { Store, Write } from '../storage/store.ts'
 import { applyChanges, putVersions } from './apply.ts'
 import type { Backlog } from './backlog.ts'
@@ -15,16 +16,14 @@ import type { Version } from './node-row.ts'
 import { stepCarryover } from './rebuild.ts'
 import { Records } from './records.ts'
 import { type Refresh, Refresher } from './refresh.ts'
+import { queueRefused } from './refused.ts'
 import type { StateRow, ViewState } from './state.ts'
 import { isUnstarted, newSweep, stepSweep } from './sweep.ts'
 import { dropOtherGenerations, type Tables } from './tables.ts'
-import { BACKFILLED, LANES, type Lane, LIVE, Trail } from './trail.ts'
+import { BACKFILLED, FRESH_TRAIL_MAX, LANES, type Lane, LIVE, Trail } from './trail.ts'
 import { TypeWatch } from './type-watch.ts'
 import { isHead, type View, type ViewNode } from './view.ts'
 import { walkUp } from './walk.ts'
-
-/** A longer trail goes to the backlog, so that it does not hold up the changes behind it. */
-const FRESH_TRAIL_MAX = 4096
 
 export interface WorkerParts {
   readonly view: View
@@ -108,6 +107,10 @@ export class ViewWorker implements StageWorker {
     this.#endTurn(effects)
   }
 
+  refused(refusals: readonly Refusal[], effects: Effects): Promise<void> {
+    return queueRefused(refusals, this.#parts.view, this.#parts.tables.documents, effects)
+  }
+
   async step(effects: Effects): Promise<void> {
     const { view, store, tables, backlogs } = this.#parts
     const state = this.#state
@@ -115,7 +118,7 @@ export class ViewWorker implements StageWorker {
     const refresh =
       (lane: Lane): Refresh =>
       (keys) =>
-        this.#refresher.refresh(keys, lane, effects)
+        this.#refresher.refresh(keys, { backfill: lane === BACKFILLED }, effects)
     if (this.pending() === 'last') {
       this.#load.end()
       state.adopted = []

@@ -70,8 +70,8 @@ class Instruments {
     })
   }
 
-  record({ received, effects, durationMs }: Turn, heads: readonly string[]): void {
-    const emitted = effects.messages.filter(({ payload }) => payload !== null)
+  record({ received, sent, durationMs }: Turn, heads: readonly string[]): void {
+    const emitted = sent.filter(({ payload }) => payload !== null)
     for (const [topic, count] of tally(received.map(({ stream }) => stream))) {
       this.processed.inc({ topic, partition: PARTITION }, count)
     }

@@ -1,9 +1,9 @@
 import type { Message } from '../../model/message.ts'
 import { rejectedMessage, rejectMessage } from '../replay-queue.ts'
-import type { Effects, Stage, StageWorker, Surroundings, Task, TaskWorker } from '../stage.ts'
+import type { Effects, Stage, StageSurroundings, StageWorker, Task, TaskWorker } from '../stage.ts'
 
 /** Overrides parts of a worker. It is called each time that the stage opens. */
-type Behaviour = (surroundings: Surroundings) => Partial<StageWorker> | Promise<Partial<StageWorker>>
+type Behaviour = (surroundings: StageSurroundings) => Partial<StageWorker> | Promise<Partial<StageWorker>>
 
 /** A stage that writes the stream of its name. Unless told otherwise, it copies what it reads. */
 export function toyStage(name: string, reads: readonly string[], behaviour: Behaviour = () => ({})): Stage {
@@ -15,6 +15,10 @@ export function toyStage(name: string, reads: readonly string[], behaviour: Beha
     pending: () => undefined,
     async step() {},
     async replay() {},
+    async refused(refusals, effects) {
+      for (const { message, reason } of refusals)
+        effects.rejections.push({ group: 'Discard only', reason, message: message.key })
+    },
     warnings: () => [],
   }
   const open: Stage['open'] = async (surroundings) => ({

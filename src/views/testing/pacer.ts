@@ -12,7 +12,7 @@ export class Pacer {
       ...stage,
       open: async (surroundings, effects) => {
         const opened = await stage.open(surroundings, effects)
-        return { ...opened, worker: this.#paceWorker(opened.worker) }
+        return opened && { ...opened, worker: this.#paceWorker(opened.worker) }
       },
     }
   }
@@ -37,6 +37,8 @@ export class Pacer {
       take: (batch, effects) => this.#turn().then(() => worker.take(batch, effects)),
       step: (effects) => this.#turn().then(() => worker.step(effects)),
       replay: (entries, effects) => this.#turn().then(() => worker.replay(entries, effects)),
+      refused: (refusals, effects) => worker.refused(refusals, effects),
+      building: () => worker.building?.() ?? false,
       pending: () => worker.pending(),
       warnings: () => worker.warnings(),
     }

@@ -21,7 +21,11 @@ export function stream(name: string, settings: Partial<StreamDefinition>): Strea
 }
 
 /** Checks and plans views as a project does. */
-export function plan(settings: ViewsInput, streams: readonly StreamDefinition[] = []): Planned {
+export function plan(
+  settings: ViewsInput,
+  streams: readonly StreamDefinition[] = [],
+  shared = false,
+): Planned {
   const findings: Finding[] = []
   const report = (finding: Finding): void => void findings.push(finding)
   const { views } = readSettings(
@@ -34,5 +38,5 @@ export function plan(settings: ViewsInput, streams: readonly StreamDefinition[] 
   const catalog = [...streams, ...declared.map(({ outputStream }) => outputStream)]
   const streamOf = (name: string): StreamDefinition =>
     catalog.find((definition) => definition.name === name) ?? defaultStream(name)
-  return { views: declared.map(({ define }) => define(streamOf)), catalog, findings }
+  return { views: declared.map(({ define }) => define({ stream: streamOf, shared })), catalog, findings }
 }

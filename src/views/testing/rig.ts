@@ -172,6 +172,10 @@ export class Rig {
       log: storage.log,
       store: storage.store,
       commit: (commit) => this.#commit(commit),
+      claim: async (name, shard) => ({
+        ...(await storage.claim(name, shard)),
+        commit: (commit) => this.#commit(commit).then(() => []),
+      }),
       flush: async () => {},
       watch: (listener) => storage.watch(listener),
       tryLease: (name) => storage.tryLease(name),

@@ -1,0 +1,92 @@
+import { type Log, type Position, type Reader, type ReadLimits, type Shard, START } from '../storage/log.ts'
+import { Feed } from './feed.ts'
+import type { Progress } from './ledger.ts'
+import type { RunnerParts } from './runner.ts'
+import type { OpenedStage, Stage, StageWorker } from './stage.ts'
+
+export interface Opening {
+  readonly stage: Stage
+  readonly opened: OpenedStage
+  readonly stored: Progress
+  readonly shard: Shard
+  /** See `Owner.atomic`. */
+  readonly atomic: boolean
+  readonly limits: ReadLimits
+  readonly wake: () => void
+}
+
+/** A worker with its feeds, from when a shard is opened until a turn fails or the shard is given up. */
+export class Session {
+  readonly worker: StageWorker
+  readonly input: Feed
+  readonly exchange: Feed | undefined
+  readonly atomic: boolean
+  /** As it was last committed. */
+  progress: Progress
+  /** What `progress.settled` would be if it could have been written after its commit's messages were out. */
+  settled: Position | null
+  readonly #log: Log
+
+  private constructor(opening: Opening, readers: readonly Reader[], { storage, clock }: RunnerParts) {
+    const { stage, opened, stored, limits } = opening
+    const [input, exchange] = readers as [Reader, Reader?]
+    this.worker = opened.worker
+    this.atomic = opening.atomic
+    this.input = new Feed(input, limits, clock)
+    this.exchange = exchange && new Feed(exchange, limits, clock, stage.exchange?.windowMs)
+    this.#log = storage.log
+    this.settled = stored.fingerprint === stage.fingerprint ? stored.settled : null
+    const missed = readers.flatMap((reader) => reader.missed)
+    // A stage that never ran has missed nothing: it begins with what its streams hold.
+    const gaps = stored.fingerprint === '' ? [] : [...new Set([...stored.gaps, ...missed])]
+    this.progress = { ...stored, fingerprint: stage.fingerprint, gaps }
+  }
+
+  static async open(opening: Opening, parts: RunnerParts): Promise<Session> {
+    const { stage, opened, stored, shard, wake } = opening
+    const { log } = parts.storage
+    const anew = stage.reads.filter((stream) => !opened.resumes.includes(stream))
+    const from = log.merge([
+      await log.skipDropped(START, anew),
+      log.restrict(stored.position, opened.resumes),
+    ])
+    const readers = [await log.openReader({ streams: stage.reads, from, shard, wake })]
+    if (stage.exchange) {
+      const streams = [stage.exchange.stream]
+      try {
+        readers.push(
+          await log.openReader({ streams, from: log.restrict(stored.position, streams), shard, wake }),
+        )
+      } catch (error) {
+        await readers[0]?.close()
+        throw error
+      }
+    }
+    return new Session(opening, readers, parts)
+  }
+
+  get position(): Position {
+    return this.exchange
+      ? this.#log.merge([this.input.position, this.exchange.position])
+      : this.input.position
+  }
+
+  /** Whether the stored progress says less than is known here. */
+  get isAhead(): boolean {
+    return this.progress.settled !== this.settled || this.progress.position !== this.position
+  }
+
+  /** The progress to commit with a turn. `settled` is to be believed only once that commit has resolved. */
+  advance(sends: boolean): Progress {
+    const { worker, position } = this
+    const busy = worker.pending() !== undefined
+    const before = worker.building?.() ? null : this.settled
+    this.settled = busy ? before : position
+    const settled = sends && !this.atomic ? before : this.settled
+    return { ...this.progress, position, settled, busy, warnings: worker.warnings() }
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([this.input.close(), this.exchange?.close()])
+  }
+}

@@ -1,0 +1,48 @@
+import type { Message } from '../../model/message.ts'
+import { headIdIn } from '../document-row.ts'
+import { LIVE } from '../trail.ts'
+import type { Update, Updates } from './updates.ts'
+
+/** The updates at the start of a batch, each record once. */
+export interface Gathered {
+  /** How many of the messages it covers. */
+  readonly count: number
+  readonly updates: readonly Update[]
+}
+
+/** Merges repeated updates, and stops before there are more than `urgentMax` that are not bulk. */
+export function gather(messages: readonly Message[], codec: Updates, urgentMax: number): Gathered {
+  const links = new Map<string, Update>()
+  const documents = new Map<string, Update>()
+  const urgent = { links: 0, documents: 0 }
+  let count = 0
+  for (; count < messages.length; count++) {
+    const update = codec.read(messages[count] as Message)
+    if (!update) continue
+    const [merged, kind] =
+      update.purpose === 'link' ? ([links, 'links'] as const) : ([documents, 'documents'] as const)
+    const earlier = merged.get(update.target)
+    if (!update.bulk && (earlier?.bulk ?? true) && ++urgent[kind] > urgentMax) break
+    merged.set(update.target, earlier ? both(earlier, update) : update)
+  }
+  return { count, updates: [...links.values(), ...documents.values()] }
+}
+
+/** Splits updates into those that can be dealt with in one go: of one purpose, lane and node. */
+export function groupsOf(updates: readonly Update[]): Update[][] {
+  const groups = new Map<string, Update[]>()
+  for (const update of updates) {
+    const name = `${update.purpose} ${update.lane} ${headIdIn(update.target)}`
+    if (!groups.get(name)?.push(update)) groups.set(name, [update])
+  }
+  return [...groups.values()]
+}
+
+function both(a: Update, b: Update): Update {
+  return {
+    target: a.target,
+    purpose: a.purpose === 'announce' ? a.purpose : b.purpose,
+    lane: a.lane === LIVE ? LIVE : b.lane,
+    bulk: a.bulk && b.bulk,
+  }
+}

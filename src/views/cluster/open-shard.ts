@@ -1,0 +1,82 @@
+import type { Effects, OpenedStage, StageSurroundings } from '../../runtime/stage.ts'
+import { firstState } from '../rebuild.ts'
+import { StateRow, type ViewState } from '../state.ts'
+import { newSweep } from '../sweep.ts'
+import { Tables } from '../tables.ts'
+import { streamsOf, type View } from '../view.ts'
+import { ShardRows, type ShardState } from './shard-state.ts'
+import { ShardWorker } from './shard-worker.ts'
+import { Tracks } from './tracks.ts'
+
+/** The first shard alone writes the view's own state, and carries records over. The others wait for it. */
+export async function openShard(
+  view: View,
+  documentBytesMax: number,
+  { store, logger, shard, evictOthers }: StageSurroundings,
+  effects: Effects,
+): Promise<OpenedStage | undefined> {
+  const stateRow = await StateRow.open(store, view)
+  const shared = await stateRow.read()
+  const leads = shard.index === 0
+  if (shared?.fingerprint !== view.fingerprint) {
+    if (leads && shared) logger.info({ stage: view.name }, `${view.name} has changed, and is being rebuilt`)
+    if (leads) effects.writes.push(stateRow.write(nextGeneration(view, documentBytesMax, shared)))
+    return undefined
+  }
+  if (shared.carryover && !leads) return undefined
+  // A worker that still goes by the old definition must not change what is being carried over.
+  if (shared.carryover) await evictOthers()
+  if (leads && shared.documentBytesMax !== documentBytesMax) {
+    shared.documentBytesMax = documentBytesMax
+    effects.writes.push(stateRow.write(shared))
+  }
+  const rows = await ShardRows.open(store, view)
+  const stored = await rows.read(shard.index)
+  const resumes = (shared.since ?? [])
+    .filter(([, since]) => since <= (stored?.generation ?? 0))
+    .map(([name]) => name)
+  const state =
+    stored?.generation === shared.generation ? stored : firstShardState(view, shared, stored, resumes)
+  // Under another limit, other documents fit.
+  if (stored && state.documentBytesMax !== documentBytesMax)
+    Object.assign(state, { sweep: newSweep(), loading: true })
+  state.documentBytesMax = documentBytesMax
+  const tables = await Tables.open(store, view, state.generation)
+  const tracks = await Tracks.open(view, tables, shard, state)
+  effects.writes.push(rows.write(shard.index, state))
+  effects.count('documents', 0)
+  const parts = { view, store, shard, tables, tracks, stateRow, shared, rows, state }
+  return { worker: new ShardWorker(parts), resumes }
+}
+
+function nextGeneration(view: View, documentBytesMax: number, old: ViewState | undefined): ViewState {
+  const state = firstState(view, documentBytesMax, old)
+  const carried = (old?.since ?? []).filter(([name]) =>
+    state.carryover?.sources.some(({ stream }) => stream === name),
+  )
+  const since = new Map([...streamsOf(view).map((name) => [name, state.generation] as const), ...carried])
+  return { ...state, adopted: [], sweep: undefined, since: [...since] }
+}
+
+function firstShardState(
+  view: View,
+  { generation, epoch, documentBytesMax }: ViewState,
+  old: ShardState | undefined,
+  resumes: readonly string[],
+): ShardState {
+  const isRebuild = generation > 1
+  const isAdopted = (stream: string): boolean =>
+    !resumes.includes(stream) || (old?.adopted.includes(stream) ?? false)
+  return {
+    generation,
+    epoch,
+    documentBytesMax,
+    documents: old?.documents ?? 0,
+    fresh: undefined,
+    adopted: isRebuild ? streamsOf(view).filter(isAdopted) : [],
+    sweep: isRebuild ? newSweep() : undefined,
+    loading: isRebuild,
+    leanings: [],
+    omissions: [],
+  }
+}

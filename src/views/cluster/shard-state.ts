@@ -1,0 +1,62 @@
+import type { Store, Table, Write } from '../../storage/store.ts'
+import type { EmitterState } from '../emit.ts'
+import type { ViewState } from '../state.ts'
+import type { SavedTrail } from '../trail.ts'
+import type { View } from '../view.ts'
+
+/** A list of children that was too long to store. */
+export interface Omission {
+  readonly target: string
+  readonly field: string
+}
+
+/** What one shard of a view knows. It is saved with each of the shard's commits. */
+export interface ShardState
+  extends EmitterState,
+    Pick<ViewState, 'generation' | 'adopted' | 'sweep' | 'leanings'> {
+  /** By track, until they are sent. */
+  fresh: SavedTrail[] | undefined
+  /** Its sweep has not begun, and so covers all backfill that any shard has applied. */
+  loading: boolean
+  /** The latest few. */
+  omissions: readonly Omission[]
+}
+
+/** More than the most shards. */
+const ROWS_MAX = 2 ** 16
+
+export class ShardRows {
+  readonly #table: Table
+  readonly #name: string
+
+  private constructor(table: Table, name: string) {
+    this.#table = table
+    this.#name = name
+  }
+
+  static async open(store: Store, view: View): Promise<ShardRows> {
+    return new ShardRows(await store.table({ name: 'views' }), view.name)
+  }
+
+  async read(shard: number): Promise<ShardState | undefined> {
+    const [row] = await this.#table.get([`${this.#name}/${shard}`])
+    return row && JSON.parse(row.value)
+  }
+
+  async all(): Promise<Map<number, ShardState>> {
+    const prefix = `${this.#name}/`
+    const states = new Map<number, ShardState>()
+    for (let after = prefix; ; ) {
+      const rows = await this.#table.scan({ after, before: `${this.#name}0`, rowsMax: ROWS_MAX })
+      if (rows.length === 0) return states
+      for (const { key, value } of rows) {
+        states.set(Number(key.slice(prefix.length)), JSON.parse(value))
+        after = key
+      }
+    }
+  }
+
+  write(shard: number, state: ShardState): Write {
+    return { table: this.#table, key: `${this.#name}/${shard}`, value: JSON.stringify(state) }
+  }
+}

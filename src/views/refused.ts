@@ -1,0 +1,48 @@
+import { keyCodeOfText } from '../model/key.ts'
+import type { Effects } from '../runtime/stage.ts'
+import type { Refusal } from '../storage/storage.ts'
+import type { Table } from '../storage/store.ts'
+import { documentKey, readMeta, writeMeta } from './document-row.ts'
+import type { View } from './view.ts'
+
+/** No view has this epoch, so a document that is marked with it counts as not emitted. */
+const UNSENT_EPOCH = 0
+
+/** Puts the documents that a broker would not take in the replay queue, until a version of them goes out. */
+export async function queueRefused(
+  refusals: readonly Refusal[],
+  view: View,
+  table: Table,
+  effects: Effects,
+): Promise<void> {
+  const documents = new Map<string, Refusal>()
+  for (const refusal of refusals) {
+    const { key, headers } = refusal.message
+    const head = view.heads.find(({ id }) => id === headers?.head)
+    if (head) documents.set(documentKey(head.id, keyCodeOfText(key, head.stream.key) as string), refusal)
+    else effects.rejections.push({ group: 'Discard only', reason: refusal.reason, message: messageOf(key) })
+  }
+  const written = new Set(
+    effects.writes.filter((write) => write.table.name === table.name).map(({ key }) => key),
+  )
+  const rows = await table.get([...documents.keys()])
+  for (const [index, [key, { message, reason }]] of [...documents].entries()) {
+    const row = rows[index]
+    // Another version is going out in this very turn.
+    if (written.has(key)) continue
+    if (row) {
+      const meta = writeMeta({ ...readMeta(row.meta), epoch: UNSENT_EPOCH, oversize: true })
+      effects.writes.push({ table, key, value: row.value, meta })
+    }
+    effects.rejections.push({
+      group: 'Data validation',
+      reason,
+      message: messageOf(message.key),
+      subject: key,
+    })
+  }
+}
+
+function messageOf(key: string): string {
+  return `{"key":${key},"payload":null}`
+}
