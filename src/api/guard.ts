@@ -1,29 +1,22 @@
 import { createHash, timingSafeEqual } from 'node:crypto'
 import type { IncomingHttpHeaders } from 'node:http'
-import { BlockList, isIP } from 'node:net'
+import { isIP } from 'node:net'
+import { isLoopback } from '../connections/loopback.ts'
 import { MillraceError } from '../model/problem.ts'
 import type { ServerSettings } from '../project/settings.ts'
 import { HttpError } from './errors.ts'
 
 const HOST_HEADER = /^(?:\[([\da-f:.]+)\]|([\w.-]+?)\.?)(?::\d+)?$/
 
-const LOOPBACK = new BlockList()
-LOOPBACK.addSubnet('127.0.0.0', 8)
-LOOPBACK.addAddress('::1', 'ipv6')
-
-/** Names are not looked up: of them, only `localhost` is sure to stay on this machine. */
-function isLoopback(host: string): boolean {
-  const family = isIP(host)
-  return family === 0 ? host === 'localhost' : LOOPBACK.check(host, family === 4 ? 'ipv4' : 'ipv6')
-}
+const CREDENTIALS_FIX = `Set server.token, such as token: "\${MILLRACE_TOKEN}". To let in all who reach it, set server.auth: none.`
 
 /** Refuses to expose the data by accident. */
-export function requireCredentials({ host, token, auth }: ServerSettings): void {
+export function requireCredentials({ host, token, auth }: ServerSettings, fix = CREDENTIALS_FIX): void {
   if (isLoopback(host) || token !== undefined || auth === 'none') return
   throw new MillraceError('project', {
     code: 'no-credentials',
     cause: 'the host to listen on is not a loopback address, and the server has no credentials.',
-    fix: `Set server.token, such as token: "\${MILLRACE_TOKEN}". To let in all who reach it, set server.auth: none.`,
+    fix,
   })
 }
 

@@ -1,15 +1,34 @@
+import { existsSync } from 'node:fs'
+import { defaultConfigFolder } from '../compat/farm-data/config/locate.ts'
 import type { Logger } from '../model/logger.ts'
+import { MillraceError } from '../model/problem.ts'
+import { PROJECT_FILE } from '../project/files.ts'
 import { type LoadedFile, loadFile } from '../project/load.ts'
 import { Project } from '../project/project.ts'
 
 /** The options that every command takes. */
 export interface Location {
   readonly project?: string
+  readonly config?: string
+  readonly shape?: string
   readonly data?: string
 }
 
-export function loadProject({ project = '.' }: Location): Promise<LoadedFile> {
-  return loadFile(project)
+/** With `storeOnly`, only the store of the result may be opened. */
+export async function loadProject(location: Location, { storeOnly = false } = {}): Promise<LoadedFile> {
+  const { project, shape } = location
+  const isUntold = project === undefined && !existsSync(PROJECT_FILE)
+  const config = location.config ?? (isUntold ? defaultConfigFolder() : undefined)
+  if (config !== undefined) {
+    const { loadFarmData } = await import('../compat/farm-data/config/load.ts')
+    return loadFarmData(config, { shape, storeOnly })
+  }
+  if (shape === undefined) return loadFile(project ?? '.')
+  throw new MillraceError('usage', {
+    code: 'bad-option',
+    cause: '--shape goes only with a Farm Data file.',
+    fix: `Name one with -c, or set "shape: ${shape}" on the view in ${PROJECT_FILE}.`,
+  })
 }
 
 export async function withProject<Result>(

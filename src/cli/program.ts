@@ -1,6 +1,6 @@
 // Everything that this file imports is loaded for `millrace --help`. The rest loads when a command runs.
 
-import { Command, InvalidArgumentError } from 'commander'
+import { Command, InvalidArgumentError, Option } from 'commander'
 import { OPERATIONS, type ProjectOperation } from '../project/features.ts'
 import { packageInfo } from '../project/package-info.ts'
 import { EXIT, explainFailure } from './exit.ts'
@@ -14,6 +14,18 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     .description(packageInfo.description)
     .version(packageInfo.version)
     .option('-p, --project <path>', 'the folder of millrace.yaml, or the file (default: the current folder)')
+    .addOption(
+      new Option(
+        '-c, --config <path>',
+        "the folder of Farm Data's farm-data.json or config.json, or the file",
+      ).conflicts('project'),
+    )
+    .addOption(
+      new Option('--shape <shape>', 'with -c, the shape of documents (default: flat)').choices([
+        'flat',
+        'nested',
+      ]),
+    )
     .option('--data <folder>', 'where the data lives (default: .millrace beside the project file)')
     .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => usageOf(command) })
     .addHelpText('after', '\nExit status: 0 done, 1 failed, 2 bad usage or project, 3 some records rejected.')
@@ -56,6 +68,11 @@ function addProjectCommands(program: Command, terminal: Terminal, setStatus: (st
       const { runOnThread } = await import('./run-thread.ts')
       setStatus(await runOnThread(command.optsWithGlobals(), terminal))
     })
+  program
+    .command('indexer')
+    .description("Create the views' collections and indexes in MongoDB")
+    .option('--dry-run', 'print them, and connect to nothing')
+    .action(async (_, command) => (await import('./indexer.ts')).indexer(command.optsWithGlobals(), terminal))
 }
 
 function addCommand(program: Command, { summary, command: { usage } }: ProjectOperation): Command {

@@ -24,8 +24,8 @@ export async function run(options: RunOptions, terminal: Terminal): Promise<void
   }
   const { server } = loaded.blueprint.settings
   const settings = { ...server, host: options.host ?? server.host, port: options.port ?? server.port }
-  requireCredentials(settings)
-  const logger = isatty(STDERR) ? terminal.logger : await jsonLogger()
+  requireCredentials(settings, loaded.credentialsFix)
+  const logger = isatty(STDERR) ? terminal.logger : await jsonLogger(loaded.logLevel)
   return withProject(loaded, options, logger, (project) => serve(project, settings, logger, terminal))
 }
 
@@ -67,7 +67,7 @@ async function serve(
   }
 }
 
-async function jsonLogger(): Promise<Logger> {
+async function jsonLogger(level = 'info'): Promise<Logger> {
   const { pino } = await import('pino')
-  return pino<never>({ timestamp: pino.stdTimeFunctions.isoTime }, process.stderr)
+  return pino<never>({ level, timestamp: pino.stdTimeFunctions.isoTime }, process.stderr)
 }

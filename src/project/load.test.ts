@@ -146,6 +146,7 @@ describe('variables', () => {
       '\ufeffHOST_NAME=other\r\n# note\r\nA_PORT=8080\r\nexport B="b"\r\n',
     )
     expect(blueprint.settings.server).toEqual({
+      apiPrefix: '/',
       host: 'localhost',
       port: 8080,
       token: '8080',

@@ -9,7 +9,7 @@ import { anchorTlsPaths } from './tls-paths.ts'
 import { parseYaml } from './yaml.ts'
 
 /** These are about a key. All other findings are about its value. */
-const ABOUT_KEY = new Set(['unknown-key', 'unknown-operator', 'bad-name', 'duplicate-name'])
+const ABOUT_KEY = new Set(['unknown-key', 'unknown-operator', 'bad-name', 'duplicate-name', 'no-effect'])
 
 export interface Loaded {
   readonly blueprint: Blueprint
@@ -20,6 +20,10 @@ export interface LoadedFile extends Loaded {
   readonly file: string
   /** Where the data lives unless the user moves it. */
   readonly dataFolder: string
+  /** The least level that `run` logs. */
+  readonly logLevel?: string | undefined
+  /** How to give the server credentials, if not as in a millrace.yaml. */
+  readonly credentialsFix?: string
 }
 
 /** Reads and checks a project, given its file or its folder. Throws all its problems at once. */
@@ -30,8 +34,8 @@ export async function loadFile(path: string): Promise<LoadedFile> {
   const { value, secrets } = expandVariables(yaml.value, variablesFor(file), (found) =>
     unexpanded.push(found),
   )
-  const { blueprint, warnings } = await load(value, secrets, unexpanded, ({ path, code }) =>
-    yaml.placeOf(path, ABOUT_KEY.has(code) ? 'key' : 'value'),
+  const { blueprint, warnings } = await load(value, secrets, unexpanded, (finding) =>
+    yaml.placeOf(finding.path, partAtIssue(finding)),
   )
   anchorTlsPaths(blueprint.settings.log, dirname(file))
   const dataFolder = join(dirname(file), DATA_FOLDER)
@@ -60,14 +64,28 @@ async function load(
     // Of a value that lacks its variable, nothing more needs saying.
     if (!unexpanded.some(({ path }) => String(path) === String(finding.path))) findings.push(finding)
   })
+  const concealed = findings.map((finding) => {
+    const hide = (text: string): string => blueprint.conceal(finding.path[0], text)
+    return { ...finding, cause: hide(finding.cause), fix: finding.fix && hide(finding.fix) }
+  })
+  return { blueprint, warnings: warningsOrThrow(concealed, placeOf) }
+}
+
+export function partAtIssue({ code }: Finding): 'key' | 'value' {
+  return ABOUT_KEY.has(code) ? 'key' : 'value'
+}
+
+/** Gives the findings their places, in the file's order. If any is an error, it throws them all. */
+export function warningsOrThrow(
+  findings: readonly Finding[],
+  placeOf: (finding: Finding) => string,
+): Problem[] {
   const failed = findings.some(({ warning }) => !warning)
   const problems = findings.map((finding) => {
-    const { path, code, cause, fix, warning } = finding
-    const hide = (text: string): string => blueprint.conceal(path[0], text)
-    const label = failed && warning ? '(warning) ' : ''
-    return { code, place: placeOf(finding), cause: label + hide(cause), fix: fix && hide(fix) }
+    const { code, cause, fix, warning } = finding
+    return { code, place: placeOf(finding), cause: (failed && warning ? '(warning) ' : '') + cause, fix }
   })
   problems.sort((a, b) => a.place.localeCompare(b.place, 'en', { numeric: true }))
   if (failed) throw new MillraceError('project', ...problems)
-  return { blueprint, warnings: problems }
+  return problems
 }

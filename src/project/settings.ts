@@ -4,25 +4,33 @@ import { streamsSettings } from '../streams/settings.ts'
 import { type Features, loadFeatures } from './features.ts'
 import { logSettings, storeSettings } from './storage-settings.ts'
 
+export const serverFields = {
+  host: z.string().min(1).default('127.0.0.1').describe('The address that `run` listens on.'),
+  port: z.int().min(0).max(65_535).default(3000).describe('The port that `run` listens on. 0 picks one.'),
+  token: z
+    .string()
+    .regex(/^[!-~]+$/, { error: 'expected printable ASCII characters without spaces, and at least one' })
+    .optional()
+    .describe('The bearer token that requests must bring. Take it from the environment.'),
+  auth: z.enum(['none']).optional().describe('none: listen off loopback without a token.'),
+  publicUrl: z
+    .url({ protocol: /^https?$/, error: 'expected a URL that begins with http:// or https://' })
+    .optional()
+    .describe('The URL at which people reach the server, if it is behind a proxy.'),
+  allowedHosts: z
+    .array(z.string().regex(/^[\w.-]+$/, { error: 'expected a host name, without scheme or port' }))
+    .default([])
+    .describe('Other names by which requests may address the server.'),
+  apiPrefix: z
+    .string()
+    .regex(/^(\/[\w.~-]+)*\/?$/, { error: 'expected a path, such as /api' })
+    .min(1)
+    .default('/')
+    .describe("Goes in front of Farm Data's routes /heads and /reflection."),
+}
+
 const serverSettings = z
-  .strictObject({
-    host: z.string().min(1).default('127.0.0.1').describe('The address that `run` listens on.'),
-    port: z.int().min(0).max(65_535).default(3000).describe('The port that `run` listens on. 0 picks one.'),
-    token: z
-      .string()
-      .regex(/^[!-~]+$/, { error: 'expected printable ASCII characters without spaces, and at least one' })
-      .optional()
-      .describe('The bearer token that requests must bring. Take it from the environment.'),
-    auth: z.enum(['none']).optional().describe('none: listen off loopback without a token.'),
-    publicUrl: z
-      .url({ protocol: /^https?$/, error: 'expected a URL that begins with http:// or https://' })
-      .optional()
-      .describe('The URL at which people reach the server, if it is behind a proxy.'),
-    allowedHosts: z
-      .array(z.string().regex(/^[\w.-]+$/, { error: 'expected a host name, without scheme or port' }))
-      .default([])
-      .describe('Other names by which requests may address the server.'),
-  })
+  .strictObject(serverFields)
   .refine(({ token, auth }) => token === undefined || auth === undefined, {
     path: ['auth'],
     error: 'expected either a token or `auth: none`, not both',

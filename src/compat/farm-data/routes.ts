@@ -14,7 +14,9 @@ const WHICH_VIEW = { view: 'The view, if the project has several.' }
 
 /** Farm Data's routes. It runs one view, so where a project has several, `?view=` chooses. */
 export function farmDataRoutes(project: Project): PlainRoute[] {
-  return [...probeRoutes(project), ...viewRoutes(project)]
+  const prefix = project.blueprint.settings.server.apiPrefix.replace(/\/$/, '')
+  const prefixed = viewRoutes(project).map((route) => ({ ...route, path: prefix + route.path }))
+  return [...probeRoutes(project), ...prefixed]
 }
 
 function probeRoutes({ context }: Project): PlainRoute[] {

@@ -1,0 +1,38 @@
+import { existsSync, statSync } from 'node:fs'
+import { homedir } from 'node:os'
+import { join } from 'node:path'
+import { MillraceError, type Problem } from '../../../model/problem.ts'
+
+/** In order of preference. */
+const FILE_NAMES = ['farm-data.json', 'config.json']
+
+/** The folder that Farm Data itself would read, if it is named or holds a file. */
+export function defaultConfigFolder(): string | undefined {
+  if (process.env.CONFIGURATION_FOLDER) return process.env.CONFIGURATION_FOLDER
+  const usual = join(homedir(), '.df', 'aggregation')
+  return configFilesIn(usual).length > 0 ? usual : undefined
+}
+
+export function configFilesIn(folder: string): string[] {
+  return FILE_NAMES.map((name) => join(folder, name)).filter((file) => existsSync(file))
+}
+
+/** The Farm Data file, given that or its folder. */
+export function findConfigFile(path: string): { file: string; warnings: Problem[] } {
+  if (existsSync(path) && !statSync(path).isDirectory()) return { file: path, warnings: [] }
+  const [file, ...others] = configFilesIn(path)
+  if (file === undefined) {
+    throw new MillraceError('project', {
+      code: 'no-project',
+      cause: existsSync(path) ? `${path} holds no ${FILE_NAMES.join(' or ')}.` : `there is no ${path}.`,
+      fix: 'Give -c or CONFIGURATION_FOLDER the folder of a Farm Data file. For a millrace.yaml, use -p.',
+    })
+  }
+  const warnings = others.map((other) => ({
+    code: 'no-effect',
+    place: other,
+    cause: `this file has no effect, as ${file} is read in its place.`,
+    fix: 'To read it, give its path to -c.',
+  }))
+  return { file, warnings }
+}
