@@ -1,7 +1,16 @@
 import fc from 'fast-check'
 import { describe, expect, test } from 'vitest'
 import { findPages, scanPages } from '../paging.ts'
-import { justAfter, type Probe, type Put, type Row, type Table, type Terms, type Write } from '../store.ts'
+import {
+  justAfter,
+  type Probe,
+  type Put,
+  type Row,
+  type Store,
+  type Table,
+  type Terms,
+  type Write,
+} from '../store.ts'
 import { ODD_TEXTS } from './messages.ts'
 import { newSite, type OpenStorage } from './site.ts'
 
@@ -31,8 +40,22 @@ const ODD_KEYS = [
 
 type Draft = Omit<Put, 'table'> | { readonly key: string; readonly value: null }
 
-/** What every `Store` promises. */
+/** An empty store and the way to write to it. It is removed when the test ends. */
+export type NewStore = () => Promise<{
+  readonly store: Store
+  write(change: { readonly writes: readonly Write[] }): Promise<void>
+}>
+
+/** What the store of every `Storage` promises. */
 export function storeContract(name: string, open: OpenStorage): void {
+  bareStoreContract(name, async () => {
+    const storage = await newSite(open).open()
+    return { store: storage.store, write: ({ writes }) => storage.commit({ writes, messages: [] }) }
+  })
+}
+
+/** What every `Store` promises, with or without a log beside it. */
+export function bareStoreContract(name: string, open: NewStore): void {
   describe(`${name} store`, () => {
     describe('tables', () => tablesContract(open))
     describe('rows', () => rowsContract(open))
@@ -41,11 +64,11 @@ export function storeContract(name: string, open: OpenStorage): void {
   })
 }
 
-async function setUp(open: OpenStorage) {
-  const storage = await newSite(open).open()
+async function setUp(open: NewStore) {
+  const storage = await open()
   const table = await storage.store.table({ name: 't', indexes: INDEXES })
   const write = (drafts: readonly Draft[], into = table): Promise<void> =>
-    storage.commit({ writes: drafts.map((draft): Write => ({ ...draft, table: into })), messages: [] })
+    storage.write({ writes: drafts.map((draft): Write => ({ ...draft, table: into })) })
   return { store: storage.store, table, write }
 }
 
@@ -59,7 +82,7 @@ function keysOf(rows: readonly Row[] = []): string[] {
   return rows.map(({ key }) => key)
 }
 
-function tablesContract(open: OpenStorage): void {
+function tablesContract(open: NewStore): void {
   test('any name makes a table of its own', async () => {
     const { store, write } = await setUp(open)
     const names = ['T', 'view/a.b', '$x', '__proto__', 'a"; --', 'tables', '日本', '1', '01', 'n'.repeat(500)]
@@ -93,7 +116,7 @@ function tablesContract(open: OpenStorage): void {
   })
 }
 
-function rowsContract(open: OpenStorage): void {
+function rowsContract(open: NewStore): void {
   test('get and getMeta answer for each key, in the order asked', async () => {
     const { table, write } = await setUp(open)
     const full = { key: 'b', value: '2', meta: 'm', terms: ['x', ['y', 'z']] }
@@ -161,7 +184,7 @@ function rowsContract(open: OpenStorage): void {
   })
 }
 
-function indexesContract(open: OpenStorage): void {
+function indexesContract(open: NewStore): void {
   const rows = [
     { key: 'c', value: '', terms: ['x', ['x', 'y']] },
     { key: 'b', value: '', terms: ['y', []] },
@@ -200,7 +223,7 @@ function indexesContract(open: OpenStorage): void {
   })
 }
 
-async function modelContract(open: OpenStorage): Promise<void> {
+async function modelContract(open: NewStore): Promise<void> {
   const { store, write } = await setUp(open)
   const word = fc.constantFrom(...ODD_KEYS)
   const anyTerms = fc.tuple(fc.option(word), fc.option(fc.uniqueArray(word, { maxLength: 4 })))
