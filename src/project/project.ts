@@ -3,11 +3,12 @@ import { systemClock } from '../model/clock.ts'
 import type { Logger } from '../model/logger.ts'
 import type { Action, Call, Item, Listing, Lookup, Page } from '../runtime/operation.ts'
 import { Runtime } from '../runtime/runtime.ts'
-import { openSqliteStorage } from '../storage/sqlite/sqlite-storage.ts'
+import { screened } from '../streams/screen.ts'
 import { Streams } from '../streams/streams.ts'
 import type { Blueprint } from './blueprint.ts'
 import type { Context, ProjectOperation } from './features.ts'
 import { parseInput } from './input.ts'
+import { openStorage } from './open-storage.ts'
 
 const PAGE_ITEMS = 500
 
@@ -29,17 +30,20 @@ export class Project {
   /** Starts no stage: `context.runtime.start` does. */
   static async open(blueprint: Blueprint, dataFolder: string, logger: Logger): Promise<Project> {
     const { catalog, plans, settings } = blueprint
-    const storage = await openSqliteStorage(dataFolder, systemClock)
+    const { limits } = settings
+    const isOpenLog = settings.log.type !== 'embedded'
+    const stages = [...plans.values()].flatMap((plan) => plan.stages)
+    const storage = await openStorage(blueprint, dataFolder, logger)
     try {
       const runtime = await Runtime.open({
         storage,
         clock: systemClock,
         logger,
-        stages: [...plans.values()].flatMap(({ stages }) => stages),
+        stages: isOpenLog ? stages.map((stage) => screened(stage, { catalog, limits })) : stages,
         tasks: [...plans.values()].flatMap(({ tasks = [] }) => tasks),
         streams: catalog.names().map((name) => catalog.get(name)),
       })
-      const streams = new Streams({ catalog, runtime, limits: settings.limits })
+      const streams = new Streams({ catalog, runtime, limits, isOpenLog })
       const services = Object.fromEntries([...plans].map(([section, plan]) => [section, plan.serve(runtime)]))
       return new Project(blueprint, { ...services, runtime, streams } as Context)
     } catch (error) {

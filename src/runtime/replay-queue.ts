@@ -112,14 +112,15 @@ export class ReplayQueue {
   }
 
   /** Queues a message under the stream that it was on its way into. */
-  addRefused({ message, reason }: Refusal): Write {
-    const { stream, key, payload, headers } = message
-    const context = JSON.stringify({ stream, headers, refused: true })
+  addRefused(
+    { message: { stream, key, payload }, reason }: Refusal,
+    origin: Pick<Rejection, 'file' | 'line' | 'standing'> = {},
+  ): Write {
     const rejection: Rejection = {
       group: 'Data validation',
       reason,
       message: `{"key":${key},"payload":${payload}}`,
-      context,
+      ...origin,
     }
     return this.add({ stage: stream, intake: true }, rejection)
   }

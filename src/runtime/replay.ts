@@ -1,7 +1,7 @@
 import { fieldText } from '../model/json-text.ts'
 import type { Message } from '../model/message.ts'
 import { MillraceError } from '../model/problem.ts'
-import type { Storage } from '../storage/storage.ts'
+import { MessagesRefused, type Storage } from '../storage/storage.ts'
 import type { Write } from '../storage/store.ts'
 import type { QueueEntry, Rejection, ReplayQueue } from './replay-queue.ts'
 import { findSuperseded, type QueuedChange, REPLAY_HEADER } from './superseded.ts'
@@ -75,10 +75,35 @@ export class Replayer {
           if (!handed.get(entry.stage)?.push(entry.id)) handed.set(entry.stage, [entry.id])
         }
       }
-      await this.#storage.commit({ writes, messages })
+      const refused = await this.#commit(writes, messages, entries)
+      counts.replayed -= refused
+      counts.failed += refused
     }
     await this.#storage.flush()
     return [counts, handed]
+  }
+
+  /** Keeps the entries whose messages a broker would not take, and says how many they are. */
+  async #commit(
+    writes: Write[],
+    messages: readonly Message[],
+    entries: readonly QueueEntry[],
+  ): Promise<number> {
+    try {
+      await this.#storage.commit({ writes, messages })
+      return 0
+    } catch (error) {
+      if (!(error instanceof MessagesRefused)) throw error
+      const reasons = new Map(
+        error.refusals.map(({ message, reason }) => [message.headers?.[REPLAY_HEADER], reason]),
+      )
+      for (const entry of entries) {
+        const reason = reasons.get(entry.id)
+        if (reason !== undefined) writes.push(this.#queue.update({ ...entry, reason }))
+      }
+      await this.#storage.commit({ writes, messages: [] })
+      return reasons.size
+    }
   }
 
   async *#select(selection: Selection): AsyncGenerator<QueueEntry[]> {

@@ -1,6 +1,6 @@
 import { keyCodeOfText } from '../model/key.ts'
 import type { Message } from '../model/message.ts'
-import { type Log, START } from '../storage/log.ts'
+import { type Log, type Position, START } from '../storage/log.ts'
 import { breathe } from './breathe.ts'
 import type { Standing } from './replay-queue.ts'
 
@@ -16,20 +16,41 @@ export interface QueuedChange {
 
 const READ_LIMITS = { messagesMax: 2048, bytesMax: 4 * 2 ** 20 }
 
-/** The ids of the changes whose key has moved on in their stream. Reads each stream once. */
+/** The ids of the changes whose key has moved on in their stream. */
 export async function findSuperseded(log: Log, changes: readonly QueuedChange[]): Promise<Set<string>> {
   const superseded = new Set<string>()
   for (const stream of new Set(changes.map((change) => change.standing.stream))) {
-    const ofStream = changes.filter((change) => change.standing.stream === stream)
-    for await (const id of supersededIn(log, stream, ofStream)) superseded.add(id)
+    const end = await log.end([stream])
+    // A shard's position leaves out the other shards' partitions, which hold nothing of its keys.
+    const ofStream = changes
+      .filter(({ standing }) => standing.stream === stream)
+      .map((change) => {
+        const { position } = change.standing
+        const whole = log.restrict(position, [stream]) === START ? START : log.merge([end, position])
+        return { ...change, standing: { ...change.standing, position: whole } }
+      })
+    for (const run of runsOf(log, stream, ofStream))
+      for await (const id of supersededIn(log, stream, run, end)) superseded.add(id)
   }
   return superseded
+}
+
+/** Groups the changes so that in each group, none stands before the first. One order gives one group. */
+function* runsOf(log: Log, stream: string, changes: readonly QueuedChange[]): Generator<QueuedChange[]> {
+  const isFrom = (start: QueuedChange, other: QueuedChange): boolean =>
+    log.distance(stream, other.standing.position, start.standing.position) === 0
+  for (let left = changes; left.length > 0; ) {
+    const first = left.reduce((earliest, other) => (isFrom(other, earliest) ? other : earliest))
+    yield [first, ...left.filter((other) => other !== first && isFrom(first, other))]
+    left = left.filter((other) => !isFrom(first, other))
+  }
 }
 
 async function* supersededIn(
   log: Log,
   stream: string,
   changes: readonly QueuedChange[],
+  end: Position,
 ): AsyncGenerator<string> {
   const byKey = new Map<string, QueuedChange[]>()
   for (const change of changes) {
@@ -41,16 +62,15 @@ async function* supersededIn(
   for (const { id, standing } of changes) {
     if (log.distance(stream, standing.position, held) > standing.skip) yield id
   }
-  const end = await log.end([stream])
-  let position = changes
-    .map((change) => change.standing.position)
-    .reduce((earliest, other) => (log.distance(stream, other, earliest) > 0 ? other : earliest))
+  let position = log.restrict((changes[0] as QueuedChange).standing.position, [stream])
   while (log.distance(stream, position, end) > 0) {
     const batch = await log.read([stream], position, READ_LIMITS)
     if (!batch) return
     for (const [index, message] of batch.messages.entries()) {
       for (const { id, standing } of byKey.get(identity(message.key)) ?? []) {
-        const later = log.distance(stream, standing.position, batch.positionAfter(index + 1)) > standing.skip
+        const beyond = (count: number): number =>
+          log.distance(stream, standing.position, batch.positionAfter(count))
+        const later = beyond(index + 1) > Math.max(standing.skip, beyond(index))
         if (later && !replaysEarlierEntry(message, id)) yield id
       }
     }
@@ -66,5 +86,10 @@ function replaysEarlierEntry(message: Message, id: string): boolean {
 }
 
 function identity(keyText: string): string {
-  return keyCodeOfText(keyText) ?? keyText
+  try {
+    return keyCodeOfText(keyText) ?? keyText
+  } catch {
+    // Another program may have written a key that is not JSON.
+    return keyText
+  }
 }

@@ -61,6 +61,8 @@ export interface TrimRequest {
 
 /** Named, ordered, replayable lists of messages. They are appended through `Storage.commit`. */
 export interface Log {
+  /** Set if all of a stream's messages are in one order, and not only those of each key. */
+  readonly hasOneOrder?: true
   /** The committed messages after `from`, or undefined if there are none yet. */
   read(streams: readonly string[], from: Position, limits: ReadLimits): Promise<Batch | undefined>
   openReader(request: ReaderRequest): Promise<Reader>

@@ -3,7 +3,8 @@ import type { Message } from '../model/message.ts'
 import { MillraceError, messageOf } from '../model/problem.ts'
 import { counted } from '../runtime/operation-parts.ts'
 import type { Rejection, ReplayQueue } from '../runtime/replay-queue.ts'
-import type { Storage } from '../storage/storage.ts'
+import { START } from '../storage/log.ts'
+import { MessagesRefused, type Storage } from '../storage/storage.ts'
 import type { Write } from '../storage/store.ts'
 
 export interface Surroundings {
@@ -12,8 +13,16 @@ export interface Surroundings {
   readonly clock: Clock
 }
 
+/** Where a record came from. */
+export interface Origin {
+  readonly file: string | undefined
+  readonly line: number
+}
+
 interface Batch {
   readonly messages: Message[]
+  /** One for each message. */
+  readonly origins: Origin[]
   /** Each with the number of messages that came before it. */
   readonly rejections: [Rejection, number][]
   length: number
@@ -27,11 +36,18 @@ export class Batcher {
   #stored = 0
   readonly #stream: string
   readonly #surroundings: Surroundings
+  readonly #onRefused: (origin: Origin, reason: string) => void
   #batch = emptyBatch()
   /** The last commit. If one fails, so do all after it. */
   #committed: Promise<void> = Promise.resolve()
 
-  constructor(stream: string, surroundings: Surroundings) {
+  /** `onRefused` is told of each record that a broker would not take, once it is in the replay queue. */
+  constructor(
+    stream: string,
+    surroundings: Surroundings,
+    onRefused: (origin: Origin, reason: string) => void,
+  ) {
+    this.#onRefused = onRefused
     this.#stream = stream
     this.#surroundings = surroundings
   }
@@ -41,7 +57,8 @@ export class Batcher {
     return messages.length + rejections.length >= BATCH_RECORDS || length >= BATCH_LENGTH
   }
 
-  add(message: Message): void {
+  add(message: Message, origin: Origin): void {
+    this.#batch.origins.push(origin)
     this.#batch.messages.push(message)
     this.#batch.length += message.key.length + (message.payload?.length ?? 0)
   }
@@ -69,17 +86,62 @@ export class Batcher {
     await this.#surroundings.storage.flush()
   }
 
-  async #write({ messages, rejections }: Batch): Promise<void> {
+  async #write(batch: Batch): Promise<void> {
+    const { messages, rejections } = batch
     const writes = rejections.length > 0 ? await this.#queueWrites(rejections) : []
     if (messages.length + writes.length === 0) return
-    await this.#surroundings.storage.commit({ writes, messages }).catch((error) => {
-      throw new MillraceError('failed', {
-        code: 'not-stored',
-        cause: `the data cannot be written: ${messageOf(error)}. Only the first ${counted(this.#stored, 'message')} went in.`,
-        fix: 'Make room for the data, and send the rest. Only on a keyless stream does sending all again repeat records.',
-      })
-    })
+    try {
+      await this.#surroundings.storage.commit({ writes, messages })
+    } catch (error) {
+      if (!(error instanceof MessagesRefused)) throw this.#notStored(error)
+      await this.#queueRefused(error, batch, writes)
+    }
     this.#stored += messages.length
+  }
+
+  async #queueRefused(
+    { refusals }: MessagesRefused,
+    { messages, origins }: Batch,
+    writes: Write[],
+  ): Promise<void> {
+    const { storage, queue } = this.#surroundings
+    const stream = this.#stream
+    const position = await storage.log.end([stream])
+    const reasons = new Map<Origin, string>()
+    for (const refusal of refusals) {
+      const index = messages.indexOf(refusal.message)
+      const origin = origins[index] as Origin
+      const { key } = refusal.message
+      // A later change to its key in the same batch is before `position`, so the start has to stand in for it.
+      const isOvertaken = messages.findLastIndex((message) => message.key === key) > index
+      writes.push(
+        queue.addRefused(refusal, {
+          ...origin,
+          standing: { stream, position: isOvertaken ? START : position, skip: 0 },
+        }),
+      )
+      reasons.set(origin, refusal.reason)
+    }
+    await storage.commit({ writes, messages: [] })
+    for (const [origin, reason] of reasons) this.#onRefused(origin, reason)
+  }
+
+  #notStored(error: unknown): MillraceError {
+    const stored = `Only the first ${counted(this.#stored, 'message')}`
+    const again = 'Only on a keyless stream does sending all again repeat records.'
+    if (error instanceof MillraceError) {
+      const partly = {
+        code: 'not-stored',
+        cause: `${stored} are sure to have gone in.`,
+        fix: `Send the rest. ${again}`,
+      }
+      return this.#stored === 0 ? error : new MillraceError(error.kind, ...error.problems, partly)
+    }
+    return new MillraceError('failed', {
+      code: 'not-stored',
+      cause: `the data cannot be written: ${messageOf(error)}. ${stored} went in.`,
+      fix: `Make room for the data, and send the rest. ${again}`,
+    })
   }
 
   /** Another sender may commit first. A replay then takes some older changes for newer, never the reverse. */
@@ -87,12 +149,13 @@ export class Batcher {
     const { storage, queue } = this.#surroundings
     const stream = this.#stream
     const position = await storage.log.end([stream])
-    return rejections.map(([rejection, skip]) =>
-      queue.add({ stage: stream, intake: true }, { ...rejection, standing: { stream, position, skip } }),
-    )
+    return rejections.map(([rejection, before]) => {
+      const standing = { stream, position, skip: storage.log.hasOneOrder ? before : 0 }
+      return queue.add({ stage: stream, intake: true }, { ...rejection, standing })
+    })
   }
 }
 
 function emptyBatch(): Batch {
-  return { messages: [], rejections: [], length: 0 }
+  return { messages: [], origins: [], rejections: [], length: 0 }
 }

@@ -43,7 +43,10 @@ export class Sending {
   #keyNotDeclared: KeyNotDeclared | undefined
 
   constructor(stream: string, surroundings: Surroundings, signal: AbortSignal | undefined) {
-    this.#batcher = new Batcher(stream, surroundings)
+    this.#batcher = new Batcher(stream, surroundings, ({ file, line }, reason) => {
+      this.accepted--
+      this.#tally(file, line, reason)
+    })
     this.#signal = signal
   }
 
@@ -104,7 +107,8 @@ export class Sending {
 
   #admit<Item extends { line: number }>(record: Item, route: Route<Item>): void {
     try {
-      for (const message of route.admit(record)) this.#batcher.add(message)
+      const origin = { file: route.file, line: record.line }
+      for (const message of route.admit(record)) this.#batcher.add(message, origin)
       this.accepted++
     } catch (error) {
       if (!(error instanceof Refusal)) throw error
@@ -118,7 +122,10 @@ export class Sending {
 
   #reject(file: string | undefined, line: number, rejection: Rejection): void {
     this.#batcher.reject({ ...rejection, file, line })
-    const { reason } = rejection
+    this.#tally(file, line, rejection.reason)
+  }
+
+  #tally(file: string | undefined, line: number, reason: string): void {
     if (this.rejectedCount++ < REJECTED_MAX)
       this.#rejected.push({ ...(file === undefined ? {} : { file }), line, reason })
   }

@@ -10,6 +10,7 @@ import type { QueueEntry, Rejection } from '../runtime/replay-queue.ts'
 import type { Surroundings } from './batcher.ts'
 import type { Catalog } from './catalog.ts'
 import { ColumnTypes } from './column-types.ts'
+import { tidied } from './foreign.ts'
 import { Gate } from './gate.ts'
 import { KeyMaker } from './keys.ts'
 import {
@@ -51,6 +52,8 @@ export interface StreamsParts {
   readonly catalog: Catalog
   readonly runtime: Surroundings
   readonly limits: Limits
+  /** Other programs can write to the log. */
+  readonly isOpenLog?: boolean
 }
 
 /** The one way into streams, and out of them. */
@@ -58,13 +61,15 @@ export class Streams implements Intake {
   readonly catalog: Catalog
   readonly #runtime: Surroundings
   readonly #limits: Limits
+  readonly #isOpenLog: boolean
   readonly #keyMaker: KeyMaker
   readonly #columnTypes: ColumnTypes
 
-  constructor({ catalog, runtime, limits }: StreamsParts) {
+  constructor({ catalog, runtime, limits, isOpenLog = false }: StreamsParts) {
     this.catalog = catalog
     this.#runtime = runtime
     this.#limits = limits
+    this.#isOpenLog = isOpenLog
     this.#keyMaker = new KeyMaker(runtime.clock)
     this.#columnTypes = new ColumnTypes(runtime.storage)
   }
@@ -110,13 +115,15 @@ export class Streams implements Intake {
 
   async page(stream: string, options: PageOptions): Promise<Page> {
     await this.#checkReadable(stream, false)
-    return readPage(this.#runtime.storage, stream, options)
+    const page = await readPage(this.#runtime.storage, stream, options)
+    return { ...page, messages: this.#printable(page.messages) }
   }
 
   /** Batches of messages, each of which would survive a power cut. Ends quietly when the signal aborts. */
   async *follow(stream: string, options: FollowOptions): AsyncGenerator<ReadMessage[]> {
     await this.#checkReadable(stream, options.follow)
-    yield* readOn(this.#runtime.storage, stream, options)
+    for await (const messages of readOn(this.#runtime.storage, stream, options))
+      yield this.#printable(messages)
   }
 
   async retry(entry: QueueEntry): Promise<readonly Message[] | Pick<Rejection, 'group' | 'reason'>> {
@@ -152,6 +159,10 @@ export class Streams implements Intake {
       throw await sending.fail(error)
     }
     return sending.finish(beforeFlush)
+  }
+
+  #printable(messages: ReadMessage[]): ReadMessage[] {
+    return this.#isOpenLog ? messages.map(tidied) : messages
   }
 
   #entranceTo(name: string): Entrance {

@@ -22,14 +22,9 @@ export async function queueRefused(
     if (head) documents.set(documentKey(head.id, keyCodeOfText(key, head.stream.key) as string), refusal)
     else effects.rejections.push({ group: 'Discard only', reason: refusal.reason, message: messageOf(key) })
   }
-  const written = new Set(
-    effects.writes.filter((write) => write.table.name === table.name).map(({ key }) => key),
-  )
   const rows = await table.get([...documents.keys()])
   for (const [index, [key, { message, reason }]] of [...documents].entries()) {
     const row = rows[index]
-    // Another version is going out in this very turn.
-    if (written.has(key)) continue
     if (row) {
       const meta = writeMeta({ ...readMeta(row.meta), epoch: UNSENT_EPOCH, oversize: true })
       effects.writes.push({ table, key, value: row.value, meta })

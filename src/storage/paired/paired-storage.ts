@@ -41,7 +41,8 @@ export class PairedStorage implements Storage {
 
   async commit({ writes, relinks, messages }: Commit): Promise<void> {
     if (this.#closing) throw new Error('The storage is closed')
-    if (writes.some(({ value }) => typeof value === 'object' && value && !messages.includes(value)))
+    const sent = new Set(writes.length > 0 ? messages : [])
+    if (writes.some(({ value }) => typeof value === 'object' && value && !sent.has(value)))
       throw new Error('A row refers to a message that is not in its commit')
     const previous = this.#lastCommit
     // Begun at once, so that the messages of commits that arrive together can travel together.

@@ -14,6 +14,7 @@ const INSERT_BLOCK = `
   SELECT id, next - ?, next, ?, ?, ? FROM streams WHERE name = ?`
 
 export class SqliteLog implements Log {
+  readonly hasOneOrder = true
   readonly #database: Database
   readonly #watch: Watch
   /** Documents next to each other in key order often share a block. */

@@ -1,0 +1,59 @@
+import { join } from 'node:path'
+import { systemClock as clock } from '../model/clock.ts'
+import type { Logger } from '../model/logger.ts'
+import type { Retention } from '../model/stream.ts'
+import type { StoreHalf } from '../storage/halves.ts'
+import { embeddedHalf } from '../storage/paired/embedded-half.ts'
+import { PairedStorage } from '../storage/paired/paired-storage.ts'
+import { openSqliteStorage } from '../storage/sqlite/sqlite-storage.ts'
+import type { Storage } from '../storage/storage.ts'
+import type { Blueprint } from './blueprint.ts'
+
+/** An update is of no use once it is read, but none may be dropped before that, however long a pause lasts. */
+const EXCHANGE_RETENTION: Retention = { keepMs: 60 * 60 * 1000, compact: true }
+
+/** Opens the log and the store that the settings name. A driver is loaded only if they need it. */
+export async function openStorage(
+  blueprint: Blueprint,
+  dataFolder: string,
+  logger: Logger,
+): Promise<Storage> {
+  const { settings, catalog, plans } = blueprint
+  if (settings.log.type === 'embedded') return openSqliteStorage(dataFolder, clock)
+  const exchanges = [...plans.values()].flatMap(({ stages }) =>
+    stages.flatMap(({ exchange }) => exchange?.stream ?? []),
+  )
+  const [{ openKafkaLog }, store] = await Promise.all([
+    import('../storage/kafka/kafka-log.ts'),
+    openStore(blueprint, dataFolder, logger),
+  ])
+  try {
+    const { messageSize, documentSize } = settings.limits
+    const log = await openKafkaLog(settings.log, {
+      clock,
+      retentionOf: (stream) =>
+        exchanges.includes(stream) ? EXCHANGE_RETENTION : catalog.get(stream).retention,
+      // A forwarded update holds the document twice.
+      messageBytesMax: Math.max(messageSize, 2 * documentSize),
+    })
+    if (settings.store.type === 'embedded') return new PairedStorage({ log, store })
+    const { openKafkaCluster } = await import('../storage/kafka/groups/kafka-cluster.ts')
+    const cluster = openKafkaCluster(settings.log, {
+      clock,
+      logger,
+      partitions: (stream) => log.partitions(stream),
+    })
+    return new PairedStorage({ log, store, cluster })
+  } catch (error) {
+    await store.close()
+    throw error
+  }
+}
+
+async function openStore({ settings }: Blueprint, dataFolder: string, logger: Logger): Promise<StoreHalf> {
+  // Apart from the data of the embedded log, whose positions mean nothing on Kafka.
+  if (settings.store.type === 'embedded')
+    return embeddedHalf(await openSqliteStorage(join(dataFolder, 'kafka'), clock))
+  const { openMongoStore } = await import('../storage/mongodb/mongo-store.ts')
+  return openMongoStore(settings.store, logger)
+}

@@ -1,0 +1,143 @@
+import { excerptOf } from '../formats/unreadable.ts'
+import type { Limits } from '../model/limits.ts'
+import type { LoggedMessage, Message } from '../model/message.ts'
+import { type QueueEntry, type Rejection, rejectedMessage, rejectMessage } from '../runtime/replay-queue.ts'
+import type { Effects, Stage, StageWorker } from '../runtime/stage.ts'
+import type { Batch } from '../storage/log.ts'
+import type { Catalog } from './catalog.ts'
+import type { Parsed } from './envelope.ts'
+import { Gate } from './gate.ts'
+import { KeyMaker } from './keys.ts'
+import { Refusal } from './refusal.ts'
+
+export interface Rules {
+  readonly catalog: Catalog
+  readonly limits: Limits
+}
+
+type Verdict = readonly LoggedMessage[] | Refusal
+
+/**
+ * Any program may write to a topic, past the gate. This stage puts what it reads through the gate first,
+ * so that its worker meets the same messages as if they had been sent to Millrace.
+ */
+export function screened(stage: Stage, { catalog, limits }: Rules): Stage {
+  return {
+    ...stage,
+    async open(surroundings, effects) {
+      const opened = await stage.open(surroundings, effects)
+      if (!opened) return undefined
+      const { worker } = opened
+      const keyMaker = new KeyMaker(surroundings.clock)
+      const inputs = stage.reads.filter((stream) => !catalog.isDerived(stream))
+      const gates = new Map(inputs.map((stream) => [stream, new Gate(catalog.get(stream), limits, keyMaker)]))
+      const screen = new Screen(worker, gates)
+      const screenedWorker: StageWorker = {
+        take: (batch, turn) => screen.take(batch, turn),
+        replay: (entries, turn) => screen.replay(entries, turn),
+        pending: () => worker.pending(),
+        step: (turn) => worker.step(turn),
+        refused: (refusals, turn) => worker.refused(refusals, turn),
+        building: () => worker.building?.() ?? false,
+        warnings: () => worker.warnings(),
+      }
+      return { ...opened, worker: screenedWorker }
+    },
+  }
+}
+
+class Screen {
+  readonly #worker: StageWorker
+  readonly #gates: ReadonlyMap<string, Gate>
+  /** For the messages of a batch that the worker has left for later. */
+  #verdicts = new Map<LoggedMessage, Verdict>()
+
+  constructor(worker: StageWorker, gates: ReadonlyMap<string, Gate>) {
+    this.#worker = worker
+    this.#gates = gates
+  }
+
+  /** An update that changes its key becomes two messages. It counts as taken only once both are. */
+  async take(batch: Batch, effects: Effects): Promise<number> {
+    const verdicts = batch.messages.map((message) => this.#verdicts.get(message) ?? this.#judge(message))
+    const messages: LoggedMessage[] = []
+    /** For each of `messages`, how many of the batch's lie wholly before it. */
+    const before: number[] = []
+    for (const [index, verdict] of verdicts.entries()) {
+      if (verdict instanceof Refusal) continue
+      for (const message of verdict) {
+        messages.push(message)
+        before.push(index)
+      }
+    }
+    const positionAfter = (count: number): string => batch.positionAfter((before[count - 1] ?? -1) + 1)
+    const passed = { messages, backlog: batch.backlog, positionAfter }
+    const taken =
+      before[messages.length > 0 ? await this.#worker.take(passed, effects) : 0] ?? verdicts.length
+    for (const [index, verdict] of verdicts.slice(0, taken).entries())
+      if (verdict instanceof Refusal) effects.rejections.push(rejectionOf(batch, index, verdict))
+    if (taken === verdicts.length) this.#verdicts.clear()
+    else if (this.#verdicts.size === 0)
+      this.#verdicts = new Map(batch.messages.map((each, at) => [each, verdicts[at] as Verdict]))
+    return taken
+  }
+
+  replay(entries: readonly QueueEntry[], effects: Effects): Promise<void> {
+    const passed = entries.flatMap((entry) => {
+      if (entry.subject !== undefined) return [entry]
+      const verdict = this.#judge({ ...rejectedMessage(entry), timeMs: entry.timeMs })
+      if (!(verdict instanceof Refusal))
+        return verdict.map((message) => ({ ...entry, message: textOf(message) }))
+      effects.rejections.push({ ...entry, group: verdict.group, reason: reasonOf(verdict) })
+      return []
+    })
+    return this.#worker.replay(passed, effects)
+  }
+
+  #judge(message: LoggedMessage): Verdict {
+    const gate = this.#gates.get(message.stream)
+    if (!gate) return [message]
+    try {
+      const { headers, timeMs } = message
+      return gate.admit(parsedMessage(message), undefined).map((admitted) => ({
+        ...admitted,
+        headers:
+          headers && admitted.headers ? { ...headers, ...admitted.headers } : (headers ?? admitted.headers),
+        timeMs,
+      }))
+    } catch (error) {
+      if (error instanceof Refusal) return error
+      throw error
+    }
+  }
+}
+
+/** The two are parsed apart, as text that is not JSON could be made to look so by what is put around it. */
+function parsedMessage(message: Message): Parsed {
+  const [key, payload] = (['key', 'payload'] as const).map((part) => {
+    try {
+      return JSON.parse(message[part] ?? 'null')
+    } catch {
+      throw new Refusal(
+        'Discard only',
+        `the ${part} is not JSON. Have its producer write JSON in UTF-8, and send it again.`,
+      )
+    }
+  })
+  return { text: textOf(message), value: { key, payload } }
+}
+
+function textOf({ key, payload }: Message): string {
+  return `{"key":${key},"payload":${payload}}`
+}
+
+function rejectionOf(batch: Batch, index: number, refusal: Refusal): Rejection {
+  const rejection = rejectMessage(batch, index, refusal.group, reasonOf(refusal))
+  return refusal.group === 'Discard only'
+    ? { ...rejection, message: excerptOf(rejection.message) }
+    : rejection
+}
+
+function reasonOf({ message }: Refusal): string {
+  return message.charAt(0).toUpperCase() + message.slice(1)
+}
