@@ -106,6 +106,13 @@ export class KafkaClient {
     return topics
   }
 
+  /** All that this user may see, but for Kafka's own. */
+  async topicNames(): Promise<string[]> {
+    await this.abilities()
+    const { topics } = await despiteErrors(this.sendToAny(metadataV10.api, null, false, false))
+    return topics.flatMap(({ name, isInternal }) => (name && !isInternal ? [name] : []))
+  }
+
   /** The broker that takes requests to make and delete topics. */
   async controller(): Promise<Broker> {
     await this.metadata([])

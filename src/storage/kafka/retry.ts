@@ -2,6 +2,8 @@ import { setTimeout as sleep } from 'node:timers/promises'
 import { isKafkaError } from './errors.ts'
 
 const PAUSE_MS_MAX = 250
+/** Outlasts a change of leader, and still tells soon of a broker that is down. */
+export const PATIENCE_MS = 3000
 
 /** Repeats work while it fails in a way that may pass, and throws the last failure once the time is up. */
 export async function retrying<T>(limitMs: number, work: (attempt: number) => Promise<T>): Promise<T> {

@@ -13,16 +13,27 @@ import {
   untimed,
   versions,
 } from './messages.ts'
+import { readerContract } from './reader-contract.ts'
 import { retentionContract } from './retention-contract.ts'
 import { newSite, type OpenStorage } from './site.ts'
 
+export interface LogTraits {
+  /** False where a server does the work of retention. */
+  readonly trims: boolean
+  /** How many random histories to try. Each takes new streams. */
+  readonly histories: number
+}
+
+const EMBEDDED: LogTraits = { trims: true, histories: 60 }
+
 /** What every `Log` promises. */
-export function logContract(name: string, open: OpenStorage): void {
+export function logContract(name: string, open: OpenStorage, { trims, histories } = EMBEDDED): void {
   describe(`${name} log`, () => {
     describe('messages', () => messagesContract(open))
     describe('positions', () => positionsContract(open))
-    describe('batches', () => batchesContract(open))
-    describe('retention', () => retentionContract(open))
+    describe('batches', () => batchesContract(open, histories))
+    describe('readers', () => readerContract(open))
+    if (trims) describe('retention', () => retentionContract(open))
   })
 }
 
@@ -126,6 +137,20 @@ function positionsContract(open: OpenStorage): void {
     expect(await readAll(log, ['a'], log.restrict(START, ['a']))).toEqual(versions('a', 2))
   })
 
+  test('merge covers what any position covers, and the later one holds', async () => {
+    const storage = await newSite(open).open()
+    const { log } = storage
+    await append(storage, [...versions('a', 3), ...versions('b', 2)])
+    const middle = (await readBatch(log, ['a'])).positionAfter(1)
+    const [endOfA, endOfB] = [await log.end(['a']), await log.end(['b'])]
+    const after = (...positions: string[]): Promise<Message[]> =>
+      readAll(log, ['a', 'b'], log.merge(positions))
+    expect(await after(endOfA, endOfB)).toEqual([])
+    expect(await after(endOfB, endOfA, middle, START)).toEqual(versions('a', 3).slice(1))
+    expect(await after(middle, endOfA)).toEqual(versions('b', 2))
+    expect(await after()).toHaveLength(5)
+  })
+
   test("distance counts one stream's messages, and is never negative", async () => {
     const storage = await newSite(open).open()
     const { log } = storage
@@ -137,7 +162,7 @@ function positionsContract(open: OpenStorage): void {
   })
 }
 
-function batchesContract(open: OpenStorage): void {
+function batchesContract(open: OpenStorage, histories: number): void {
   test('a batch keeps to its number of messages, and tells what is behind it', async () => {
     const storage = await newSite(open).open()
     await append(storage, versions('a', 10))
@@ -185,6 +210,6 @@ function batchesContract(open: OpenStorage): void {
       read.push(...(await readAll(storage.log, streams, position)))
       expect(byKey(read)).toEqual(byKey(sent))
     })
-    await fc.assert(property, { seed: 1, numRuns: 60 })
+    await fc.assert(property, { seed: 1, numRuns: histories })
   })
 }

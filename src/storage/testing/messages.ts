@@ -60,5 +60,5 @@ export function byKey(messages: readonly Message[]): Map<string, Message[]> {
 }
 
 export async function trimFully(log: Log, request: TrimRequest): Promise<void> {
-  if (await log.trim(request)) await trimFully(log, request)
+  if (await log.trim?.(request)) await trimFully(log, request)
 }

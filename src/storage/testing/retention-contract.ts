@@ -2,6 +2,7 @@ import fc from 'fast-check'
 import { expect, test } from 'vitest'
 import type { Message } from '../../model/message.ts'
 import { type Position, START } from '../log.ts'
+import { follow } from './follower.ts'
 import { append, byKey, message, readAll, readBatch, trimFully, versions } from './messages.ts'
 import { newSite, type OpenStorage } from './site.ts'
 
@@ -44,6 +45,16 @@ export function retentionContract(open: OpenStorage): void {
     await append(storage, [message('a', 2)])
     for (const from of [START, before, after])
       expect(await readAll(log, ['a'], from)).toEqual([message('a', 2)])
+  })
+
+  test('a reader tells which streams lost messages before it came to them', async () => {
+    const { storage, log, clock, trim } = await setUp(false)
+    await append(storage, [...versions('a', 3), message('b', 1)])
+    const end = await log.end(['a'])
+    clock.advance(KEEP_MS + 1)
+    await trim('a')
+    expect((await follow(log, ['a', 'b'])).reader.missed).toEqual(['a'])
+    expect((await follow(log, ['a', 'b'], end)).reader.missed).toEqual([])
   })
 
   test('a message that a row refers to outlives a retention that does not compact', async () => {

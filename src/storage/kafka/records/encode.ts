@@ -1,0 +1,124 @@
+import { crc32c } from '@platformatic/kafka'
+import type { Headers, Message } from '../../../model/message.ts'
+import { COMPRESSIONS, type Compression } from '../settings.ts'
+import { CODECS } from './compression.ts'
+import { AT, MAGIC, TRANSACTIONAL } from './layout.ts'
+
+/** Lets a broker tell a batch that is sent again from a new one, and a fenced producer from its successor. */
+export interface Stamp {
+  readonly producerId: bigint
+  readonly epoch: number
+  readonly sequence: number
+  readonly transactional: boolean
+}
+
+export interface EncodedBatch {
+  readonly bytes: Buffer
+  /** How many of the messages it holds. */
+  readonly count: number
+}
+
+export interface BatchRequest {
+  readonly messages: readonly Message[]
+  readonly from: number
+  readonly countMax: number
+  readonly stamp: Stamp
+  readonly compression: Compression
+  readonly timeMs: number
+}
+
+/** Before compression. It fits a topic with Kafka's default limit. A larger message travels alone. */
+const BATCH_BYTES_MAX = 1_000_000
+const VARINT_BYTES_MAX = 5
+const NO_HEADERS = Buffer.of(0)
+
+const scratch = Buffer.allocUnsafeSlow(BATCH_BYTES_MAX)
+
+/** Packs the messages from `from` on into one record batch: as many as fit, and at least one. */
+export function encodeBatch(request: BatchRequest): EncodedBatch {
+  const { stamp, compression, timeMs } = request
+  const { bytes: records, count } = encodeRecords(request)
+  const body = CODECS[compression].compress(records)
+  const bytes = Buffer.allocUnsafe(AT.records + body.length)
+  body.copy(bytes, AT.records)
+  bytes.writeBigInt64BE(0n, AT.baseOffset)
+  bytes.writeInt32BE(bytes.length - AT.leaderEpoch, AT.length)
+  bytes.writeInt32BE(-1, AT.leaderEpoch)
+  bytes.writeInt8(MAGIC, AT.magic)
+  bytes.writeInt16BE(
+    COMPRESSIONS.indexOf(compression) | (stamp.transactional ? TRANSACTIONAL : 0),
+    AT.attributes,
+  )
+  bytes.writeInt32BE(count - 1, AT.lastOffsetDelta)
+  bytes.writeBigInt64BE(BigInt(Math.floor(timeMs)), AT.baseTime)
+  bytes.writeBigInt64BE(BigInt(Math.floor(timeMs)), AT.latestTime)
+  bytes.writeBigInt64BE(stamp.producerId, AT.producerId)
+  bytes.writeInt16BE(stamp.epoch, AT.producerEpoch)
+  bytes.writeInt32BE(stamp.sequence, AT.baseSequence)
+  bytes.writeInt32BE(count, AT.count)
+  bytes.writeUInt32BE(crc32c(bytes.subarray(AT.attributes)), AT.crc)
+  return { bytes, count }
+}
+
+/** The bytes are good until the next call. */
+function encodeRecords({ messages, from, countMax }: BatchRequest): EncodedBatch {
+  let out = scratch
+  let at = 0
+  let count = 0
+  let lastHeaders: Headers | undefined
+  let headerBytes: Buffer = NO_HEADERS
+  for (; count < countMax && from + count < messages.length; count++) {
+    const { key, payload, headers } = messages[from + count] as Message
+    if (headers !== lastHeaders) headerBytes = encodeHeaders(headers)
+    lastHeaders = headers
+    const keyBytes = Buffer.byteLength(key)
+    // A tombstone has no value at all: compaction would keep one of zero bytes for ever.
+    const payloadBytes = payload === null ? -1 : Buffer.byteLength(payload)
+    const lengths = varintBytes(count) + varintBytes(keyBytes) + varintBytes(payloadBytes)
+    const size = 2 + lengths + keyBytes + Math.max(0, payloadBytes) + headerBytes.length
+    if (at + VARINT_BYTES_MAX + size > out.length) {
+      if (count > 0) break
+      out = Buffer.allocUnsafe(VARINT_BYTES_MAX + size)
+    }
+    at = writeVarint(out, at, size)
+    out[at++] = 0 // attributes
+    out[at++] = 0 // time since the batch's
+    at = writeVarint(out, writeVarint(out, at, count), keyBytes)
+    at += out.write(key, at)
+    at = writeVarint(out, at, payloadBytes)
+    if (payload !== null) at += out.write(payload, at)
+    if (headerBytes === NO_HEADERS) out[at++] = 0
+    else at += headerBytes.copy(out, at)
+  }
+  return { bytes: out.subarray(0, at), count }
+}
+
+function encodeHeaders(headers: Headers | undefined): Buffer {
+  if (!headers) return NO_HEADERS
+  const texts = Object.entries(headers).flat()
+  const out = Buffer.allocUnsafe(
+    texts.reduce((sum, text) => sum + VARINT_BYTES_MAX + Buffer.byteLength(text), VARINT_BYTES_MAX),
+  )
+  let at = writeVarint(out, 0, texts.length / 2)
+  for (const text of texts) {
+    at = writeVarint(out, at, Buffer.byteLength(text))
+    at += out.write(text, at)
+  }
+  return out.subarray(0, at)
+}
+
+function zigzag(value: number): number {
+  return ((value << 1) ^ (value >> 31)) >>> 0
+}
+
+function varintBytes(value: number): number {
+  return Math.ceil((32 - Math.clz32(zigzag(value) | 1)) / 7)
+}
+
+function writeVarint(out: Buffer, start: number, value: number): number {
+  let at = start
+  let rest = zigzag(value)
+  for (; rest > 0x7f; rest >>>= 7) out[at++] = rest | 0x80
+  out[at] = rest
+  return at + 1
+}

@@ -1,0 +1,95 @@
+import type { Batch, Log, Position, Reader, ReaderRequest, ReadLimits } from '../log.ts'
+import type { Topic } from './client.ts'
+import { type Edge, edgesOf } from './offsets.ts'
+import { distance, isSameTopic, type Mark, marksOf, merge, positionOf, restrict } from './position.ts'
+import { KafkaReader } from './reading/kafka-reader.ts'
+import { readOnce } from './reading/read-once.ts'
+import { PATIENCE_MS, retrying } from './retry.ts'
+import type { Topics } from './topics.ts'
+
+/** The reading side of Kafka. A stream without a topic is empty, and reading never makes one. */
+export class TopicLog implements Log {
+  readonly distance = distance
+  readonly restrict = restrict
+  readonly merge = merge
+  readonly #topics: Topics
+  readonly #readers = new Set<Reader>()
+
+  constructor(topics: Topics) {
+    this.#topics = topics
+  }
+
+  read(streams: readonly string[], from: Position, limits: ReadLimits): Promise<Batch | undefined> {
+    return readOnce(this.#topics, streams, from, limits)
+  }
+
+  async openReader(request: ReaderRequest): Promise<Reader> {
+    const reader: KafkaReader = new KafkaReader(this.#topics, request, () => this.#readers.delete(reader))
+    this.#readers.add(reader)
+    try {
+      await reader.start()
+    } catch (error) {
+      await reader.close()
+      throw error
+    }
+    return reader
+  }
+
+  async end(streams: readonly string[]): Promise<Position> {
+    const [ends = [], starts = []] = await this.#marks(streams, 'end', 'start')
+    return positionOf(
+      ends.map((mark, index) => {
+        const moved = Object.entries(starts[index]?.offsets ?? {}).filter(([, start]) => start > 0)
+        return moved.length > 0 ? { ...mark, starts: Object.fromEntries(moved) } : mark
+      }),
+    )
+  }
+
+  async skipDropped(position: Position, streams: readonly string[]): Promise<Position> {
+    const marks = marksOf(restrict(position, streams))
+    const [starts = []] = await this.#marks(streams, 'start')
+    for (const start of starts) {
+      const mark = marks.get(start.stream)
+      const reached = mark && isSameTopic(mark, start) ? mark.offsets : {}
+      const offsets = Object.entries(start.offsets).map(([partition, offset]) => [
+        partition,
+        Math.max(offset, reached[+partition] ?? 0),
+      ])
+      marks.set(start.stream, { ...start, offsets: Object.fromEntries(offsets) })
+    }
+    return positionOf(marks.values())
+  }
+
+  /** Counts offsets, as `distance` does. Every topic that begins with the prefix counts as a stream. */
+  async totals(): Promise<Map<string, number>> {
+    const { main, settings } = this.#topics.routes
+    const listed = Object.keys(settings.topics)
+    const taken = new Set(listed.map((stream) => this.#topics.routes.of(stream).topic))
+    const others = (await retrying(PATIENCE_MS, () => main.topicNames()))
+      .filter((name) => name.startsWith(settings.topicPrefix) && !taken.has(name))
+      .map((name) => name.slice(settings.topicPrefix.length))
+    const [ends = []] = await this.#marks([...listed, ...others], 'end')
+    const totals = ends.map(({ stream, offsets }): [string, number] => [
+      stream,
+      Object.values(offsets).reduce((sum, offset) => sum + offset, 0),
+    ])
+    return new Map(totals.filter(([, total]) => total > 0).sort(([a], [b]) => (a < b ? -1 : 1)))
+  }
+
+  async closeReaders(): Promise<void> {
+    await Promise.all([...this.#readers].map((reader) => reader.close()))
+  }
+
+  /** For each edge, the marks of the streams that have a topic, in the same order. */
+  #marks(streams: readonly string[], ...edges: Edge[]): Promise<Mark[][]> {
+    return retrying(PATIENCE_MS, async () => {
+      const found = await this.#topics.find(streams)
+      const marksAt = async (edge: Edge): Promise<Mark[]> =>
+        [...(await edgesOf(this.#topics.routes, found, edge))].map(([stream, offsets]) => {
+          const { name, id } = found.get(stream) as Topic
+          return { stream, topic: name, id, offsets: { ...offsets } }
+        })
+      return Promise.all(edges.map(marksAt))
+    })
+  }
+}
