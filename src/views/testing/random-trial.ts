@@ -26,7 +26,7 @@ export async function randomTrial(seed: number): Promise<void> {
 }
 
 /** Decides which changes are backfill: none, some, all, or those of one stream. */
-function randomBackfill(dice: Dice): (stream: string) => boolean {
+export function randomBackfill(dice: Dice): (stream: string) => boolean {
   const [percent, snapshotted] = [dice.pick([0, 0, 30, 80, 100]), dice.pick(STREAMS)]
   return dice.chance(25) ? (stream) => stream === snapshotted : () => dice.chance(percent)
 }

@@ -1,13 +1,10 @@
 import assert from 'node:assert/strict'
-import { parseJson, stringifyJson } from '../../model/json.ts'
-import { fieldText } from '../../model/json-text.ts'
+import { stringifyJson } from '../../model/json.ts'
 import type { Message } from '../../model/message.ts'
-import type { StoredDocument } from '../documents.ts'
 import { assertBackfill, assertForwarded, type Phase } from './phase.ts'
 import { AMPLE_BYTES, type Definition } from './random-views.ts'
-import { documentId, Reference } from './reference.ts'
-import { canonical } from './reference-values.ts'
 import { Rig, type Setup } from './rig.ts'
+import { assertStored, idOf } from './stored.ts'
 import { Subscriber } from './subscriber.ts'
 
 /** Settings that must make no difference to the result. */
@@ -74,16 +71,7 @@ export class Trial {
     const [phase, definition] = [this.#phase, this.#definition]
     const history = [...phase.earlier, ...phase.sent]
     const stored = await this.rig.dump(VIEW)
-    const expected = new Reference(definition.streams, history).documents(definition.view)
-    const oversize = await this.#oversize(stored, expected)
-    const actual = new Map(stored.map((document) => [idOf(document), canonicalText(document.text)]))
-    for (const id of new Set([...expected.keys(), ...actual.keys()])) {
-      const [is, should] = [actual.get(id), expected.get(id)]
-      assert(
-        is === should || oversize.has(id),
-        `The document ${id} is\n${is}\nbut the reference has\n${should}`,
-      )
-    }
+    const oversize = assertStored(definition, history, stored, await this.rig.queued())
     this.#subscriber.assertHolds(stored, (document) => oversize.has(idOf(document)))
     assert.equal(
       (await this.rig.status(VIEW)).counts.documents,
@@ -97,33 +85,4 @@ export class Trial {
     }
     this.#phase = { earlier: history, sent: [], emitted: [], redefined: false }
   }
-
-  /** The documents that do not fit, which must be exactly those in the replay queue. */
-  async #oversize(stored: readonly StoredDocument[], expected: Map<string, string>): Promise<Set<string>> {
-    const { documentBytesMax } = this.#definition
-    const fitting = stored.filter(({ text }) => Buffer.byteLength(text) <= documentBytesMax)
-    const texts = new Map(fitting.map((document) => [idOf(document), document.text]))
-    const queued = (await this.rig.queued()).map(({ message }) =>
-      canonicalText(fieldText(message, 'key') as string),
-    )
-    const oversize = [...expected].filter(([id, text]) => {
-      // The reference does not know which whole numbers are spelt with ".0".
-      const mayOverflow = Buffer.byteLength(text.replace(/\d+/g, '$&.0')) > documentBytesMax
-      return mayOverflow && canonicalText(texts.get(id) ?? 'null') !== text
-    })
-    const keys = oversize.map(([id]) => id.slice(id.indexOf(' ') + 1))
-    assert.deepEqual(queued.sort(), keys.sort(), `The replay queue has ${queued}, and too large are ${keys}`)
-    return new Set(oversize.map(([id]) => id))
-  }
-}
-
-function idOf({ head, key }: StoredDocument): string {
-  return documentId(head, parseJson(key))
-}
-
-/** Parsing would hide a field that is there twice, so the names are counted too. */
-function canonicalText(text: string): string {
-  const result = canonical(parseJson(text))
-  assert.equal(text.split('":').length, result.split('":').length, `A field is repeated in ${text}`)
-  return result
 }

@@ -1,0 +1,51 @@
+import assert from 'node:assert/strict'
+import { type Json, type JsonObject, parseJson } from '../../model/json.ts'
+import { keyFromCode } from '../../model/key.ts'
+import type { Store } from '../../storage/store.ts'
+import { isShown } from '../node-row.ts'
+import { StateRow } from '../state.ts'
+import { Tables } from '../tables.ts'
+import type { View, ViewNode } from '../view.ts'
+import { documentId } from './reference.ts'
+import { canonical } from './reference-values.ts'
+
+interface Linked {
+  readonly record: JsonObject
+  readonly lists: ReadonlyMap<string, readonly string[] | null>
+}
+
+/** The documents that a reader gets by following the stored lists of children, with no join of its own. */
+export async function documentsByLists(view: View, store: Store): Promise<Map<string, string>> {
+  const state = await (await StateRow.open(store, view)).read()
+  const tables = await Tables.open(store, view, state?.generation as number)
+  const nodes = new Map<ViewNode, Map<string, Linked>>()
+  for (const node of view.nodes) {
+    const rows = (await tables.of(node).scan({ rowsMax: 100_000 })).filter(isShown)
+    const lists = await tables.of(node).getLinks?.(rows.map(({ key }) => key))
+    const linked = rows.map(
+      ({ key, value }, at) =>
+        [key, { record: parseJson(value) as JsonObject, lists: lists?.[at] ?? new Map() }] as const,
+    )
+    nodes.set(node, new Map(linked))
+  }
+  const follow = (node: ViewNode, key: string): Json => {
+    const linked = nodes.get(node)?.get(key)
+    assert(linked, `A list names ${canonical(keyFromCode(key))}, which ${node.id} does not show`)
+    const joined = node.children.map(({ field, child, one }) => {
+      const children = linked.lists.get(field)?.map((each) => follow(child, each))
+      assert(children, `${canonical(keyFromCode(key))} of ${node.id} has no list of ${field}`)
+      return [field, one ? (children[0] ?? null) : children]
+    })
+    const dependencies = Object.fromEntries(joined)
+    return view.shape === 'nested'
+      ? { value: linked.record, dependencies }
+      : { ...linked.record, ...dependencies }
+  }
+  return new Map(
+    view.heads.flatMap((head) =>
+      [...(nodes.get(head)?.keys() ?? [])].map(
+        (key) => [documentId(head.id, keyFromCode(key)), canonical(follow(head, key))] as const,
+      ),
+    ),
+  )
+}

@@ -1,0 +1,61 @@
+import assert from 'node:assert/strict'
+import { parseJson } from '../../model/json.ts'
+import { fieldText } from '../../model/json-text.ts'
+import type { LoggedMessage } from '../../model/message.ts'
+import { type Log, START } from '../../storage/log.ts'
+import { ROOMY } from '../../storage/testing/messages.ts'
+import { stampsIn } from './random-history.ts'
+import { documentId } from './reference.ts'
+
+export interface Folded {
+  /** The document, or `null` in key-only mode. */
+  readonly text: string
+  /** How many messages of its key came before the last. */
+  readonly serial: number
+}
+
+/**
+ * Folds a topic by HEAD and key. Messages may repeat there, but with `forward` none may show an older
+ * version of a record than an earlier message of its key did.
+ */
+export async function foldTopic(log: Log, stream: string, forward: boolean): Promise<Map<string, Folded>> {
+  const documents = new Map<string, Folded>()
+  const serials = new Map<string, number>()
+  const floors = new Map<string, number>()
+  for (const { key, payload, headers } of await messagesOf(log, stream)) {
+    const id = documentId(headers?.head as string, parseJson(key))
+    const serial = serials.get(id) ?? 0
+    serials.set(id, serial + 1)
+    if (payload === null || fieldText(payload, 'op') === '"d"') {
+      documents.delete(id)
+      continue
+    }
+    const text = fieldText(payload, 'after') as string
+    documents.set(id, { text, serial })
+    // A record that is joined in two ways may be read before and after a change, so each message has a range.
+    const stamps = forward ? stampsIn(text) : []
+    for (const { record, serial: version } of stamps)
+      assert(Number(version) >= (floors.get(`${id} ${record}`) ?? 0), `${id} goes back to an older ${record}`)
+    for (const { record } of stamps) {
+      const versions = stamps.filter((stamp) => stamp.record === record).map((stamp) => Number(stamp.serial))
+      floors.set(`${id} ${record}`, Math.min(...versions))
+    }
+  }
+  return documents
+}
+
+/** In order of time, as a key whose fields have changed their order has moved to another partition. */
+async function messagesOf(log: Log, stream: string): Promise<LoggedMessage[]> {
+  const messages: LoggedMessage[] = []
+  for (let batch = await log.read([stream], START, ROOMY); batch; ) {
+    messages.push(...batch.messages)
+    batch = await log.read([stream], batch.positionAfter(batch.messages.length), ROOMY)
+  }
+  const latestOfKey = new Map<string, number>()
+  const timed = messages.map((message) => {
+    const timeMs = Math.max(message.timeMs, latestOfKey.get(message.key) ?? 0)
+    latestOfKey.set(message.key, timeMs)
+    return { ...message, timeMs }
+  })
+  return timed.sort((a, b) => a.timeMs - b.timeMs)
+}
