@@ -19,8 +19,11 @@ export class Connections {
   namedBy(user: Section, type: ConnectionType): Section | undefined {
     const name = user.value('connectionName', z.string())
     if (name === undefined || !this.#all) return undefined
-    const fitting = this.#all.entries.filter(({ value }) => valueAt(value, ['type']) === type)
-    const names = fitting.map((entry) => entry.name)
+    // One whose type is misspelt is opened, so that the fault is told where it stands.
+    const other: ConnectionType = type === 'kafka' ? 'mongodb' : 'kafka'
+    const names = this.#all.entries
+      .filter(({ value }) => valueAt(value, ['type']) !== other)
+      .map((entry) => entry.name)
     if (names.includes(name)) {
       if (!this.#opened.has(name))
         this.#opened.set(name, this.#all.section([name])?.configOf([type], type === 'kafka'))

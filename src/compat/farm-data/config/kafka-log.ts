@@ -55,6 +55,8 @@ export function kafkaLog(sections: KafkaSections, streams: StreamNames, connecti
   checkDistinct(topics)
   const [output] = topics
   const main = output && connectionOf(output, undefined)
+  const inputs = topics.filter(({ role }) => role === 'input').map(({ keys }) => keys)
+  const usualGroup = inputs.map(groupOf).find((group) => group !== undefined)
   const readers = topics.filter(({ role }) => role !== 'output').map(({ keys }) => keys)
   return {
     type: 'kafka',
@@ -62,7 +64,7 @@ export function kafkaLog(sections: KafkaSections, streams: StreamNames, connecti
     createTopics: false,
     sessionTimeout: common(readers, 'session.timeout.ms', milliseconds),
     commitInterval: common(readers, 'commitIntervalMs', milliseconds),
-    topics: Object.fromEntries(topics.map((topic) => [topic.stream, settingsOf(topic, main)])),
+    topics: Object.fromEntries(topics.map((topic) => [topic.stream, settingsOf(topic, main, usualGroup)])),
   }
 }
 
@@ -89,16 +91,25 @@ function inputsOf(
   })
 }
 
-function settingsOf(topic: Topic, main: ConnectionSettings | undefined): object {
+function settingsOf(
+  topic: Topic,
+  main: ConnectionSettings | undefined,
+  usualGroup: string | undefined,
+): object {
   const { name, role, keys } = topic
   const connection = connectionOf(topic, main)
   const codec = choice(COMPRESSIONS).default('snappy')
   return {
     name,
-    group: role === 'output' ? undefined : keys.secret(['group.id'], optionalText),
+    // Workers meet in the exchange's group, and the brokers may allow none but those that the file names.
+    group: role === 'output' ? undefined : (groupOf(keys) ?? usualGroup),
     compression: role === 'input' ? undefined : keys.secret(['compression.type', 'compression.codec'], codec),
     connection: isDeepStrictEqual(connection, main) ? undefined : connection,
   }
+}
+
+function groupOf(keys: Section): string | undefined {
+  return keys.secret(['group.id'], optionalText)
 }
 
 function connectionOf(

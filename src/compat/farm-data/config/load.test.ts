@@ -136,6 +136,7 @@ describe('what the file becomes', () => {
         'processor/persistence/config': { url: 'mongodb://mongo.invalid', database: 'library' },
       },
     ],
+    ['no group for the internal updates', { [`${UPDATES}/consumer`]: undefined }],
     ['nulls and $schema', { $schema: 'x', controlPlane: null, [`${STATE}/appName`]: null }],
     [
       'what Millrace does anyway',
@@ -143,17 +144,6 @@ describe('what the file becomes', () => {
     ],
   ])('the same with %s', async (_, edits) => {
     expect(await settingsOf(edits)).toEqual(await settingsOf())
-  })
-
-  test.each([
-    ['mongodb://a.invalid,b.invalid', 'mongodb://a.invalid,b.invalid/?appName=my%20app'],
-    ['mongodb://a.invalid/db?appname=old&w=1', 'mongodb://a.invalid/db?w=1&appName=my%20app'],
-  ])('appName goes into %s', async (given, url) => {
-    const { store } = await settingsOf({
-      [`${STATE}/url`]: given,
-      'processor/persistence/config/appName': 'my app',
-    })
-    expect(store).toMatchObject({ url })
   })
 
   test('a node may have the name of the id', async () => {
@@ -172,6 +162,7 @@ describe('what the file becomes', () => {
 describe('warnings', () => {
   test.each<[Edits, RegExp]>([
     [{ controlPlane: { grpcAddress: 'x' } }, /^<"controlPlane": \{> no-effect: .* starts unpaused/],
+    [{ [`${STATE}/appName`]: 'farm' }, /"appName" has no effect: Millrace names/],
     [{ 'processor/mod': 'key-only' }, /^<"mod": .* Did you mean "mode"\?/],
     [{ [`${LOANS}/auto.offset.reset`]: 'latest' }, /^<"auto.offset.reset".* from their start/],
     [
@@ -228,6 +219,10 @@ describe('errors', () => {
       /^<"processor": \{> missing-key: processor.internalUpdates is missing/,
     ],
     [{ 'processor/mode': 'keyonly' }, /^<"keyonly"> .* Did you mean "key-only"\?/],
+    [
+      { 'connections/brokers/type': 'Kafka' },
+      /^<"Kafka"> bad-value: connections.brokers.type: expected kafka/,
+    ],
     [{ 'consumers/type': 'nats' }, /^<"nats"> bad-value: consumers.type: expected kafka/],
     [{ [LOANS]: undefined }, /no-consumer: the node "loans" has no consumer/],
     [

@@ -1,4 +1,3 @@
-import { z } from 'zod'
 import { mongoSettings } from '../../../storage/mongodb/settings.ts'
 import type { Connections } from './connections.ts'
 import type { Section } from './section.ts'
@@ -13,22 +12,11 @@ export function mongoStore(persistence: Section, id: string, connections: Connec
     ['url'],
     mongoSettings.shape.url,
   )
-  const appName = keys.secret(['appName'], z.string().optional())
+  keys.dismiss((name) => name === 'appName', 'Millrace names its connections after the database and the id')
   return {
     type: 'mongodb',
-    url: url && appName ? withAppName(url, appName) : url,
+    url,
     database: keys.secret(['database'], mongoSettings.shape.database),
     namespace: id,
   }
-}
-
-/** `URL` cannot read a connection string that lists several hosts. */
-function withAppName(url: string, appName: string): string {
-  const [base = '', ...query] = url.split('?')
-  const others = query
-    .join('?')
-    .split('&')
-    .filter((option) => option !== '' && !/^appName=/i.test(option))
-  const slash = /:\/\/.*\//.test(base) ? '' : '/'
-  return `${base}${slash}?${[...others, `appName=${encodeURIComponent(appName)}`].join('&')}`
 }
