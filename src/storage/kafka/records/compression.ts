@@ -1,6 +1,8 @@
 import { gunzipSync, gzipSync } from 'node:zlib'
 import { compressionsAlgorithms } from '@platformatic/kafka'
 import type { Compression } from '../settings.ts'
+import { zstdCompress } from './zstd/compress.ts'
+import { zstdDecompress } from './zstd/decompress.ts'
 
 export interface Codec {
   compress(bytes: Buffer): Buffer
@@ -29,5 +31,8 @@ export const CODECS: Readonly<Record<Compression, Codec>> = {
   gzip: { compress: (bytes) => gzipSync(bytes, { level: 1 }), decompress: gunzipSync },
   snappy: { compress: snappy.compressSync, decompress: unsnappy },
   lz4: { compress: lz4.compressSync, decompress: lz4.decompressSync },
-  zstd: { compress: zstd.compressSync, decompress: zstd.decompressSync },
+  // Node has zstd from 22.15 on.
+  zstd: zstd.available
+    ? { compress: zstd.compressSync, decompress: zstd.decompressSync }
+    : { compress: zstdCompress, decompress: zstdDecompress },
 }
