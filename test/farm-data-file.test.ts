@@ -78,6 +78,13 @@ describe('indexer', () => {
     expect(stdout).toContain('9 indexes on 3 collections. Nothing was created.')
   })
 
+  test('warns of a slip that would send it to another database', async () => {
+    const workspace = new Workspace({
+      'config.json': exampleWith({ 'processor/persistence/config/databse': 'x' }),
+    })
+    expect((await workspace.run('indexer -c . --dry-run')).stderr).toContain('Did you mean "database"?')
+  })
+
   test("needs MongoDB's secret", async () => {
     const workspace = new Workspace({ 'config.json': exampleWith({ [`${STATE}/url`]: UNSET }) })
     expect(await workspace.run('indexer -c .')).toMatchObject({

@@ -7,7 +7,7 @@ import { JsonFile } from '../../../project/json-file.ts'
 import { type LoadedFile, partAtIssue, warningsOrThrow } from '../../../project/load.ts'
 import { findConfigFile } from './locate.ts'
 import { unusedFindings } from './no-effect.ts'
-import { Reading } from './reading.ts'
+import { type Entry, Reading } from './reading.ts'
 import { Secrets } from './secrets.ts'
 import { Section } from './section.ts'
 import { CREDENTIALS_FIX } from './server.ts'
@@ -28,7 +28,8 @@ export async function loadFarmData(path: string, options: TranslateOptions = {})
   // The other sections are checked by now, and after an error would only repeat it.
   const settings = parseJson(stringifyJson(hasFailed() ? { views: translation.views } : translation))
   const blueprint = await drawBlueprint(settings as JsonObject, [], (found) => reading.report(inFile(found)))
-  const unused = options.storeOnly ? [] : unusedFindings(reading.entries, hasFailed())
+  const entries = options.storeOnly ? reading.entries.filter(isOfStore) : reading.entries
+  const unused = unusedFindings(entries, hasFailed())
   const warnings = warningsOrThrow([...reading.findings, ...unused], (finding) =>
     json.placeOf(finding.path, partAtIssue(finding)),
   )
@@ -40,6 +41,11 @@ export async function loadFarmData(path: string, options: TranslateOptions = {})
     logLevel: logLevel(),
     credentialsFix: CREDENTIALS_FIX,
   }
+}
+
+/** Of the connections, only those that were opened have entries of their own. */
+function isOfStore({ path }: Entry): boolean {
+  return path.length > 2 && (path[0] === 'connections' || path[1] === 'persistence')
 }
 
 /** Restates a finding about the view in the terms of the file. */
