@@ -60,15 +60,9 @@ export class TopicLog implements Log {
     return positionOf(marks.values())
   }
 
-  /** Counts offsets, as `distance` does. Every topic that begins with the prefix counts as a stream. */
+  /** Counts offsets, as `distance` does. */
   async totals(): Promise<Map<string, number>> {
-    const { main, settings } = this.#topics.routes
-    const listed = Object.keys(settings.topics)
-    const taken = new Set(listed.map((stream) => this.#topics.routes.of(stream).topic))
-    const others = (await retrying(PATIENCE_MS, () => main.topicNames()))
-      .filter((name) => name.startsWith(settings.topicPrefix) && !taken.has(name))
-      .map((name) => name.slice(settings.topicPrefix.length))
-    const [ends = []] = await this.#marks([...listed, ...others], 'end')
+    const [ends = []] = await this.#marks(await this.#streams(), 'end')
     const totals = ends.map(({ stream, offsets }): [string, number] => [
       stream,
       Object.values(offsets).reduce((sum, offset) => sum + offset, 0),
@@ -78,6 +72,20 @@ export class TopicLog implements Log {
 
   async closeReaders(): Promise<void> {
     await Promise.all([...this.#readers].map((reader) => reader.close()))
+  }
+
+  /** Those that the settings list, and one for each other topic that begins with the prefix. */
+  async #streams(): Promise<string[]> {
+    const { routes } = this.#topics
+    const { topics, topicPrefix, createTopics } = routes.settings
+    const listed = Object.keys(topics)
+    // Where all topics are given and none is made, the rest of the cluster is other people's.
+    if (topicPrefix === '' && !createTopics && listed.length > 0) return listed
+    const taken = new Set(listed.map((stream) => routes.of(stream).topic))
+    const others = (await retrying(PATIENCE_MS, () => routes.main.topicNames()))
+      .filter((name) => name.startsWith(topicPrefix) && !taken.has(name))
+      .map((name) => name.slice(topicPrefix.length))
+    return [...listed, ...others]
   }
 
   /** For each edge, the marks of the streams that have a topic, in the same order. */

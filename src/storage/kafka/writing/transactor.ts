@@ -1,4 +1,5 @@
-import { addPartitionsToTxnV3, initProducerIdV4 } from '@platformatic/kafka'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { addPartitionsToTxnV3, describeTransactionsV0, initProducerIdV4 } from '@platformatic/kafka'
 import type { Message } from '../../../model/message.ts'
 import type { Refusal } from '../../storage.ts'
 import { type Broker, despiteErrors, type KafkaClient, type Topic } from '../client.ts'
@@ -14,6 +15,8 @@ import { Sequences } from './sequences.ts'
 
 /** How long the open transaction of a dead worker holds up readers, unless a successor ends it sooner. */
 const TRANSACTION_TIMEOUT_MS = 30_000
+/** How long a broker, by default, holds back a write that finds the last transaction still ending. */
+const BROKER_BACK_OFF_MS = 20
 
 /** Runs the transactions of one transactional id on one cluster. It takes the id once, and never again. */
 export class Transactor {
@@ -25,6 +28,7 @@ export class Transactor {
   /** With `transaction.version` 2, a write enlists its partitions itself, and each transaction has its own epoch. */
   #isVersion2 = false
   #state: 'idle' | 'open' | 'written' = 'idle'
+  #endedMs = -Infinity
 
   private constructor(client: KafkaClient, topics: Topics, id: string) {
     this.#client = client
@@ -60,7 +64,7 @@ export class Transactor {
   ): Promise<Refusal[]> {
     const queues = queuesOf(messages, this.#topics.routes, located)
     this.#state = 'open'
-    if (!this.#isVersion2) await this.#enlist(queues)
+    await (this.#isVersion2 ? this.#awaitLastEnd() : this.#enlist(queues))
     const refusals = await deliver(queues, {
       client: this.#client,
       topics: this.#topics,
@@ -79,6 +83,7 @@ export class Transactor {
     const commit = this.#state === 'written'
     this.#state = 'idle'
     await this.#atCoordinator((broker) => this.#end(broker, commit))
+    this.#endedMs = performance.now()
   }
 
   /** Tries once, to spare readers the wait. Otherwise the successor or the timeout does it. */
@@ -95,6 +100,18 @@ export class Transactor {
     if (errorCode !== 0) throw refused(errorCode, `end the transaction of "${this.#id}"`)
     if (next && next.producerId >= 0n)
       this.#sequences = new Sequences(next.producerId, next.producerEpoch, true)
+  }
+
+  /** A transaction takes a few milliseconds to end after its commit. Asking is quicker than the broker's back-off. */
+  async #awaitLastEnd(): Promise<void> {
+    while (this.#coordinator && performance.now() - this.#endedMs < BROKER_BACK_OFF_MS) {
+      // A failure here only loses the short cut: the write will meet it again.
+      const answer = await this.#client
+        .send(this.#coordinator, describeTransactionsV0.api, [this.#id])
+        .catch(() => undefined)
+      if (!answer?.transactionStates[0]?.transactionState.startsWith('Prepare')) return
+      await sleep(1)
+    }
   }
 
   #enlist(queues: readonly PartitionQueue[]): Promise<void> {
