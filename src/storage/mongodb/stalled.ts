@@ -12,11 +12,12 @@ export async function despiteStalls<Result>(
   connection: Connection,
   work: () => Promise<Result>,
 ): Promise<Result> {
-  let looking: Promise<void> | undefined
-  const timer = setInterval(() => {
-    looking ??= endStalled(connection).finally(() => {
-      looking = undefined
-    })
+  let isLooking = false
+  const timer = setInterval(async () => {
+    if (isLooking) return
+    isLooking = true
+    await endStalled(connection)
+    isLooking = false
   }, LOOK_EVERY_MS)
   try {
     return await work()

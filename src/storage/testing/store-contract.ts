@@ -224,7 +224,7 @@ function indexesContract(open: NewStore): void {
 }
 
 async function modelContract(open: NewStore): Promise<void> {
-  const { store, write } = await setUp(open)
+  const { table, write } = await setUp(open)
   const word = fc.constantFrom(...ODD_KEYS)
   const anyTerms = fc.tuple(fc.option(word), fc.option(fc.uniqueArray(word, { maxLength: 4 })))
   // Often a row is written again with the terms that it had.
@@ -241,9 +241,9 @@ async function modelContract(open: NewStore): Promise<void> {
     fc.array(commit, { maxLength: 4 }),
     reads,
     async (commits, { probes, rowsMax }) => {
-      await store.drop('model')
-      const table = await store.table({ name: 'model', indexes: INDEXES })
-      for (const drafts of commits) await write(drafts, table)
+      // Each run begins by deleting what the last one left, so a stale entry of an index shows too.
+      await write(ODD_KEYS.map((key) => ({ key, value: null })))
+      for (const drafts of commits) await write(drafts)
       const latest = new Map(
         commits.flat().map((draft) => [draft.key, draft.value === null ? undefined : draft]),
       )
@@ -266,9 +266,12 @@ async function expectIndex(
 ): Promise<void> {
   const rowsWith = (term: string): Row[] => rows.filter(({ terms }) => [terms[index]].flat().includes(term))
   expect(await table.count(index, ODD_KEYS)).toEqual(ODD_KEYS.map((term) => rowsWith(term).length))
-  for (const probe of probes) {
+  const together = await table.find(index, probes, rowsMax)
+  for (const [at, probe] of probes.entries()) {
     const expected = ODD_KEYS.flatMap((term) => rowsWith(term).filter(({ key }) => matches(probe, term, key)))
     expect(await collect(findPages(table, index, probe, rowsMax))).toEqual(expected)
+    expect(together[at]?.rows).toEqual(expected.slice(0, rowsMax))
+    expect(together[at]?.next !== undefined).toBe(expected.length > rowsMax)
   }
 }
 

@@ -1,0 +1,68 @@
+import { expect, onTestFinished, test } from 'vitest'
+import { silentLogger } from '../../model/logger.ts'
+import { messageOf } from '../../model/problem.ts'
+import { Fenced } from '../storage.ts'
+import { type MongoStoreHalf, openMongoStore } from './mongo-store.ts'
+import { newOwnServer } from './testing/own-server.ts'
+
+const PASSWORD = 'hunter2'
+const ROOT = `root:${PASSWORD}@`
+
+function open(url: string): Promise<MongoStoreHalf> {
+  return openMongoStore({ type: 'mongodb', url }, silentLogger)
+}
+
+async function expectRefusal(url: string, problem: RegExp): Promise<void> {
+  const text = await open(url).then((half) => half.close(), messageOf)
+  expect(text).toMatch(problem)
+  expect(text).not.toContain(PASSWORD)
+}
+
+test('a URL that cannot be read is refused without its password', async () => {
+  await expectRefusal(`mongodb://user:${PASSWORD}/x@`, /mongodb-url/)
+  await expectRefusal(`mongodb://user:${PASSWORD}@127.0.0.1:port/shop`, /mongodb-url/)
+})
+
+test('a server that is down, standalone or closed to the user is explained; an outage is outlasted', async () => {
+  const server = await newOwnServer()
+  const { host } = server
+  await expectRefusal(
+    `mongodb://${ROOT}${host}/?serverSelectionTimeoutMS=50`,
+    /MongoDB at 127.* mongodb-unreachable/,
+  )
+  await server.start('standalone')
+  await expectRefusal(`mongodb://${host}`, /mongodb-standalone.*\n.*--replSet/)
+  await server.admin({ createUser: 'root', pwd: PASSWORD, roles: ['root'], writeConcern: { j: true } })
+  await server.kill()
+
+  await server.start('replica set')
+  await server.admin({ replSetInitiate: { _id: 'own', members: [{ _id: 0, host }] } }, ROOT)
+  await expect.poll(() => server.admin({ hello: 1 })).toMatchObject({ isWritablePrimary: true })
+  await server.admin({ createUser: 'app', pwd: PASSWORD, roles: [{ role: 'readWrite', db: 'shop' }] }, ROOT)
+  const urlOf = (password: string, database: string): string =>
+    `mongodb://app:${password}@${host}/${database}?authSource=admin&replicaSet=own`
+  await expectRefusal(urlOf(`${PASSWORD}0`, 'shop'), /mongodb-credentials/)
+  await expectRefusal(urlOf(PASSWORD, 'other'), /mongodb-rights.*\n.*"readWrite" on the database "other"/)
+
+  // The role that the fix names is enough, also to rename.
+  const half = await open(urlOf(PASSWORD, 'shop'))
+  onTestFinished(() => half.close())
+  const exposure = { name: 'sink', valueIndexes: [], links: [] }
+  const table = await half.store.table({ name: 'old', exposure })
+  await half.store.table({ name: 'new', exposure })
+  const [stale, fence] = [await half.claim('a'), await half.claim('a')]
+  const put = (key: string): Promise<void> => fence.write({ writes: [{ table, key, value: '{}' }] })
+
+  const fail = (data: object): Promise<unknown> =>
+    server.admin({ configureFailPoint: 'failCommand', mode: { times: 3 }, data }, ROOT)
+  await fail({ failCommands: ['bulkWrite', 'update'], closeConnection: true })
+  await put('a')
+  await fail({ failCommands: ['commitTransaction'], writeConcernError: { code: 91, errmsg: 'unknown' } })
+  await put('b')
+
+  await server.kill()
+  await server.start('replica set')
+  await expect.poll(() => put('c').then(() => 'written', messageOf)).toBe('written')
+  await expect(stale.write({ writes: [] })).rejects.toThrow(Fenced)
+  expect(await table.keys({ rowsMax: 9 })).toEqual(['a', 'b', 'c'])
+})
