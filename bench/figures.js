@@ -22,6 +22,14 @@ export function figure(name, value, unit, target) {
 }
 
 /**
+ * @param {readonly Figure[]} figures
+ * @returns {number}
+ */
+export function rateIn(figures) {
+  return figures.find(({ name }) => name === 'rate').value
+}
+
+/**
  * What a phase cost, given its processes, which ran one after the other.
  * @param {readonly Usage[]} usages
  * @param {number} diskBytes

@@ -3,13 +3,17 @@
 import { mkdtempSync, rmSync } from 'node:fs'
 import { availableParallelism, cpus, tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { startServers } from '../scripts/services/index.js'
 import { figureLine, meetsTarget } from './figures.js'
 import { parseOptions } from './options.js'
 import { busy } from './phases/busy.js'
+import { cluster } from './phases/cluster.js'
 import { floor, measureFloor } from './phases/floor.js'
 import { help } from './phases/help.js'
+import { kafka } from './phases/kafka.js'
 import { latency } from './phases/latency.js'
 import { live } from './phases/live.js'
+import { lookup } from './phases/lookup.js'
 import { snapshot } from './phases/snapshot.js'
 import { Project } from './project.js'
 import { isolated } from './tools/isolated.js'
@@ -21,7 +25,9 @@ import { isolated } from './tools/isolated.js'
  * @property {string} scratch
  * @property {() => Promise<number>} floor Measured once, on first use.
  * @property {Project} project Shared by the phases, each of which carries on from the one before.
- * @property {(name: string) => Project} newProject
+ * @property {(name: string, storage?: { log?: object, store?: object }) => Project} newProject
+ * @property {() => Promise<import('../scripts/services/index.js').Servers>} servers Started on first use.
+ * @property {(phase: string) => Promise<Figure[]>} figuresOf Measures a phase, unless that has been done.
  *
  * @typedef {object} Phase
  * @property {string} summary
@@ -29,11 +35,14 @@ import { isolated } from './tools/isolated.js'
  */
 
 /** In the order in which they run. @type {Record<string, Phase>} */
-const PHASES = { help, floor, snapshot, live, latency, busy }
+const PHASES = { help, floor, snapshot, live, latency, busy, kafka, lookup, cluster }
 
 const options = parseOptions(Object.keys(PHASES))
 const scratch = mkdtempSync(join(tmpdir(), 'millrace-bench-'))
 const exiting = new AbortController()
+/** Apart from `scratch`, since the servers can be stopped only for as long as their folder is there. */
+let serversFolder
+let started
 
 process.on('SIGINT', () => process.exit(130)).on('SIGTERM', () => process.exit(143))
 process.on('exit', () => {
@@ -44,9 +53,22 @@ process.on('exit', () => {
 
 try {
   await runPhases(await setUp(options), options)
+  await stopServers()
 } catch (error) {
   console.error(`The benchmark failed. ${error.message}`)
+  await stopServers()
   process.exit(1)
+}
+
+function servers() {
+  serversFolder ??= mkdtempSync(join(tmpdir(), 'millrace-bench-servers-'))
+  started ??= startServers({ folder: serversFolder, names: ['kafka', 'mongodb'] })
+  return started
+}
+
+async function stopServers() {
+  await started?.then((running) => running.stop()).catch(() => {})
+  if (serversFolder) rmSync(serversFolder, { recursive: true, force: true })
 }
 
 /**
@@ -58,11 +80,23 @@ async function setUp({ workload: given, scale, seed, cacheSize, profile }) {
   if (!given)
     await isolated(import.meta.resolve('./shop/workload.js'), 'writeWorkload', folder, { scale, seed })
   const workload = { snapshot: join(folder, 'snapshot'), changes: join(folder, 'changes') }
-  const newProject = (name) =>
-    new Project(join(scratch, name), { cacheSize, profile, signal: exiting.signal })
+  const newProject = (name, storage) =>
+    new Project(join(scratch, name), { ...storage, cacheSize, profile, signal: exiting.signal })
   let floorRate
   const floor = () => (floorRate ??= measureFloor(workload.snapshot))
-  return { workload, seed, scratch, floor, project: newProject('shop'), newProject }
+  const measured = {}
+  const figuresOf = (name) => (measured[name] ??= PHASES[name].measure(bench))
+  const bench = {
+    workload,
+    seed,
+    scratch,
+    floor,
+    project: newProject('shop'),
+    newProject,
+    servers,
+    figuresOf,
+  }
+  return bench
 }
 
 /**
@@ -78,7 +112,7 @@ async function runPhases(bench, { only, json, workload, scale, seed, cacheSize }
   for (const [name, phase] of Object.entries(PHASES)) {
     if (only && !only.includes(name)) continue
     say(`\n${name}: ${phase.summary}`)
-    const figures = await phase.measure(bench)
+    const figures = await bench.figuresOf(name)
     say(figures.map(figureLine).join('\n'))
     phases[name] = figures.map((figure) => ({ ...figure, met: meetsTarget(figure) }))
   }

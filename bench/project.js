@@ -30,15 +30,16 @@ export class Project {
 
   /**
    * @param {string} folder
-   * @param {{ cacheSize?: string, profile?: string, signal: AbortSignal }} options
+   * @param {{ log?: object, store?: object, cacheSize?: string, profile?: string, signal: AbortSignal }} options
    */
   constructor(folder, options) {
     this.#folder = folder
     this.#options = options
     const settings = readFileSync(new URL('shop/millrace.yaml', import.meta.url), 'utf8')
-    const cache = options.cacheSize ? `store: { cacheSize: ${options.cacheSize} }\n` : ''
+    const { log = {}, store, cacheSize } = options
+    const storage = `log: ${JSON.stringify(log)}\nstore: ${JSON.stringify({ ...store, cacheSize })}\n`
     mkdirSync(folder, { recursive: true })
-    writeFileSync(join(folder, 'millrace.yaml'), cache + settings)
+    writeFileSync(join(folder, 'millrace.yaml'), storage + settings)
   }
 
   /**

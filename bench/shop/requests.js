@@ -38,14 +38,23 @@ export function postsOf(events) {
  * A part's events in the order in which they happened, cut into batches.
  * @param {string} part
  * @param {number} size
- * @returns {Promise<Post[][]>}
+ * @returns {Promise<ShopEvent[][]>}
  */
-export async function batchedPosts(part, size) {
+export async function batchesOf(part, size) {
   const events = []
   for await (const event of readPart(part)) events.push(event)
   events.sort((a, b) => a.message.payload.ts_ms - b.message.payload.ts_ms)
   const length = Math.ceil(events.length / size)
-  return Array.from({ length }, (_, index) => postsOf(events.slice(index * size, (index + 1) * size)))
+  return Array.from({ length }, (_, index) => events.slice(index * size, (index + 1) * size))
+}
+
+/**
+ * @param {string} part
+ * @param {number} size
+ * @returns {Promise<Post[][]>}
+ */
+export async function batchedPosts(part, size) {
+  return (await batchesOf(part, size)).map(postsOf)
 }
 
 /**

@@ -1,0 +1,105 @@
+// The shop's view as one would keep it by hand on MongoDB. It has no log, and its documents go nowhere.
+
+/** @import { Db } from 'mongodb' */
+/** @import { ShopEvent } from './tables.js' */
+import { writeFile } from 'node:fs/promises'
+import { MongoClient } from 'mongodb'
+import { timed } from '../tools/timing.js'
+import { batchesOf } from './requests.js'
+import { STREAMS } from './tables.js'
+
+const LOAD_EVENTS = 20_000
+const INDEXED = { addresses: ['customerId'], orders: ['customerId'], items: ['orderId', 'productId'] }
+
+const withoutId = { $unset: '_id' }
+const join = (from, localField, foreignField, stages = [], as = from) => ({
+  $lookup: { from, localField, foreignField, as, pipeline: [{ $sort: { _id: 1 } }, ...stages, withoutId] },
+})
+const withProduct = [
+  { $lookup: { from: 'products', localField: 'productId', foreignField: '_id', as: 'product' } },
+  { $set: { product: { $ifNull: [{ $first: '$product' }, null] } } },
+  { $unset: 'product._id' },
+]
+const DOCUMENT = [
+  join('addresses', 'id', 'customerId'),
+  join('orders', 'id', 'customerId', [join('items', 'id', 'orderId', withProduct)]),
+  withoutId,
+]
+
+/**
+ * Times the changes, and writes the final documents to a file.
+ * @param {{ url: string, workload: { snapshot: string, changes: string }, batchEvents: number, file: string }} plan
+ */
+export async function joinByLookup({ url, workload, batchEvents, file }) {
+  const client = new MongoClient(url)
+  const db = client.db('lookup')
+  /** @type {Map<number, string>} */
+  const documents = new Map()
+  const assemble = async (filter) => {
+    for await (const document of db.collection('customers').aggregate([{ $match: filter }, ...DOCUMENT]))
+      documents.set(document.id, `${JSON.stringify(document)}\n`)
+  }
+  try {
+    for (const batch of await batchesOf(workload.snapshot, LOAD_EVENTS)) await write(db, batch)
+    for (const [stream, fields] of Object.entries(INDEXED))
+      for (const field of fields) await db.collection(stream).createIndex({ [field]: 1, _id: 1 })
+    await assemble({})
+    const batches = await batchesOf(workload.changes, batchEvents)
+    const ms = await timed(async () => {
+      for (const batch of batches) {
+        await write(db, batch)
+        const customers = await customersOf(db, batch)
+        for (const id of customers) documents.delete(id)
+        await assemble({ _id: { $in: customers } })
+      }
+    })
+    await writeFile(file, documents.values())
+    return { events: batches.flat().length, ms }
+  } finally {
+    await db.dropDatabase()
+    await client.close()
+  }
+}
+
+/**
+ * @param {Db} db
+ * @param {ShopEvent[]} events
+ */
+function write(db, events) {
+  const writes = STREAMS.map((name) => {
+    const operations = events
+      .filter(({ stream }) => stream === name)
+      .map(({ message: { key, payload } }) =>
+        payload.after
+          ? { replaceOne: { filter: { _id: key.id }, replacement: payload.after, upsert: true } }
+          : { deleteOne: { filter: { _id: key.id } } },
+      )
+    return operations.length > 0 && db.collection(name).bulkWrite(operations)
+  })
+  return Promise.all(writes)
+}
+
+/**
+ * The customers whose documents these changes reach. It trusts each change's `before`.
+ * @param {Db} db
+ * @param {ShopEvent[]} events
+ */
+async function customersOf(db, events) {
+  const valuesIn = (name, field) =>
+    events
+      .filter(({ stream }) => stream === name)
+      .flatMap(({ message: { payload } }) =>
+        [payload.before, payload.after].flatMap((row) => row?.[field] ?? []),
+      )
+  const sold = await db
+    .collection('items')
+    .distinct('orderId', { productId: { $in: valuesIn('products', 'id') } })
+  const orders = [...sold, ...valuesIn('items', 'orderId')]
+  const buyers = await db.collection('orders').distinct('customerId', { _id: { $in: orders } })
+  const direct = [
+    valuesIn('customers', 'id'),
+    valuesIn('addresses', 'customerId'),
+    valuesIn('orders', 'customerId'),
+  ]
+  return [...new Set([...buyers, ...direct.flat()])]
+}
