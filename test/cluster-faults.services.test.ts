@@ -1,0 +1,157 @@
+// The shop on Kafka, while its workers and its servers fail.
+
+import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
+import { tmpdir } from 'node:os'
+import { join } from 'node:path'
+import { setTimeout as sleep } from 'node:timers/promises'
+import { afterAll, beforeAll, expect, onTestFailed, test } from 'vitest'
+import { Random } from '../bench/shop/random.js'
+import { type Servers, startServers } from '../scripts/services/index.js'
+import { consoleConsume } from '../src/storage/kafka/testing/console.ts'
+import { VIEW } from './support/crash-site.ts'
+import { ServerProject } from './support/server-project.ts'
+import { ShopOutput } from './support/shop-output.ts'
+import { ShopTraffic } from './support/shop-traffic.ts'
+import { type Step, TRAPPABLE, Trap } from './support/trap/trap.ts'
+import { parseLines, type Running, Workspace } from './support/workspace.ts'
+
+/** `FAULT_SEED=7 FAULT_ROUNDS=10 npm run test:services -- cluster-faults` tries other and longer histories. */
+const SEED = Number(process.env.FAULT_SEED ?? 1)
+const ROUNDS = Number(process.env.FAULT_ROUNDS ?? 1)
+const LONG = { timeout: ROUNDS * 420_000 }
+const SCALE = 0.004
+const SETTINGS = readFileSync(new URL('../bench/shop/millrace.yaml', import.meta.url), 'utf8')
+const PARTITIONS = { products: 1, customers: 3, addresses: 2, orders: 4, items: 5, [VIEW]: 2 }
+const LOG = { partitions: 3, sessionTimeout: '3s' }
+
+const folder = mkdtempSync(join(tmpdir(), 'millrace-'))
+let servers: Servers
+
+beforeAll(async () => {
+  servers = await startServers({ folder, names: ['kafka', 'mongodb'] })
+}, 180_000)
+
+afterAll(async () => {
+  await servers?.stop()
+  rmSync(folder, { recursive: true })
+})
+
+test(
+  `with seed ${SEED}, three workers on MongoDB outlive kills, freezes and restarts`,
+  LONG,
+  async (context) => {
+    const shop = await openShop('mongodb')
+    const { traffic, fate } = shop
+    const workers = await Promise.all([1, 2, 3].map(() => startWorker(shop)))
+    const faults: Record<string, (victim: number) => Promise<unknown>> = {
+      async kill(victim) {
+        expect((await workers[victim].stop('SIGKILL')).signal).toBe('SIGKILL')
+        workers[victim] = await startWorker(shop)
+      },
+      async freeze(victim) {
+        workers[victim].child.kill('SIGSTOP')
+        // Some of these are the victim's, so its session has run out by the time they are through.
+        await traffic.touch()
+        workers[victim].child.kill('SIGCONT')
+      },
+      'freeze before the store commit': (victim) => freezeAt('write', workers[victim], shop),
+      'freeze before the emit': (victim) => freezeAt('publish', workers[victim], shop),
+      'restart Kafka': () => servers.restart('kafka', { kill: fate.oneOf([true, false]) }),
+      'restart MongoDB': () => servers.restart('mongodb', { kill: fate.oneOf([true, false]) }),
+    }
+    await traffic.touch()
+    for (let round = 0; round < ROUNDS; round++) {
+      for (const name of ['kill', ...shuffled([...Object.keys(faults), 'kill'], fate)]) {
+        shop.history.push(name)
+        await sleep(fate.between(0, 500))
+        await faults[name](fate.between(0, workers.length - 1))
+        await traffic.touch()
+      }
+    }
+    await context.annotate(await expectIntact(shop))
+    for (const worker of workers) expect((await worker.stop()).status).toBe(0)
+  },
+)
+
+test(
+  `with seed ${SEED}, kill -9 of a worker on the embedded store repeats no change`,
+  LONG,
+  async (context) => {
+    const shop = await openShop('embedded')
+    const { workspace, traffic, fate } = shop
+    for (let round = 0; round < ROUNDS; round++) {
+      for (const step of [undefined, 'publish', 'write', undefined] as const) {
+        shop.history.push(`kill at ${step ?? 'any moment'}`)
+        const worker = await startWorker(shop)
+        await traffic.touch()
+        await (step ? new Trap(workspace, worker, step).held() : sleep(fate.between(0, 500)))
+        expect((await worker.stop('SIGKILL')).signal).toBe('SIGKILL')
+      }
+    }
+    await context.annotate(await expectIntact(shop))
+    const [{ counts }] = JSON.parse((await workspace.run('status --json')).stdout).stages
+    expect(counts).toMatchObject({ received: traffic.sent, documents: traffic.expected.length })
+    expect(counts.sent).toBeLessThanOrEqual(traffic.output.messages)
+  },
+)
+
+interface Shop {
+  readonly project: ServerProject
+  readonly workspace: Workspace
+  readonly traffic: ShopTraffic
+  /** Chooses the faults. What a process has done by then is up to the scheduler. */
+  readonly fate: Random
+  readonly history: string[]
+}
+
+async function openShop(store: 'mongodb' | 'embedded'): Promise<Shop> {
+  const project = new ServerProject(servers.env)
+  await project.makeTopics(PARTITIONS)
+  const storage = project.yaml(LOG, store === 'mongodb' ? project.mongodb : { type: store })
+  const workspace = new Workspace({ 'millrace.yaml': SETTINGS + storage })
+  const traffic = await ShopTraffic.open(project.kafka, SEED)
+  traffic.start(SCALE)
+  const history: string[] = []
+  onTestFailed(() => console.error(`The faults so far: ${history.join(', ')}`))
+  return { project, workspace, traffic, fate: new Random(~SEED), history }
+}
+
+async function startWorker({ workspace }: Shop): Promise<Running> {
+  const { server } = await workspace.serve(TRAPPABLE)
+  onTestFailed(() => console.error(`Worker ${server.child.pid} ended with:\n${server.stderr.slice(-4000)}`))
+  return server
+}
+
+/** The worker wakes with documents in its hands of which others have since emitted newer versions. */
+async function freezeAt(step: Step, worker: Running, { workspace, traffic }: Shop): Promise<void> {
+  const trap = new Trap(workspace, worker, step)
+  const held = (await trap.held()).map(({ payload }) => JSON.parse(payload as string).after)
+  await traffic.touch(held.map(({ id }) => id))
+  expect(held.length).toBeGreaterThan(0)
+  for (const { id, version } of held)
+    expect(traffic.output.versionOf(id) ?? Number.POSITIVE_INFINITY).toBeGreaterThan(version)
+  expect(await trap.release()).toBe('Fenced')
+}
+
+/** Lets the view finish, checks all that must hold after any faults, and sums up. */
+async function expectIntact({ project, workspace, traffic, history }: Shop): Promise<string> {
+  await traffic.stop()
+  const dump = await workspace.run(`dump ${VIEW}`)
+  expect(dump).toMatchObject({ status: 0, stderr: '' })
+  expect(parseLines(dump.stdout)).toEqual(traffic.expected)
+  expect(await workspace.run('errors --json')).toMatchObject({ status: 0, stdout: '' })
+
+  await traffic.read()
+  const topic = { brokers: project.kafka.brokers, topic: project.topicOf(VIEW) }
+  const output = new ShopOutput()
+  for (const record of await consoleConsume({ ...topic, count: traffic.output.messages })) output.add(record)
+  expect(output.stale).toEqual([])
+  expect(output.documents).toEqual(traffic.expected)
+  expect(traffic.output.documents).toEqual(traffic.expected)
+  return `${history.length} faults, ${traffic.sent} messages in, ${output.messages} out, ${output.repeats} repeated`
+}
+
+function shuffled<Item>(items: readonly Item[], random: Random): Item[] {
+  const left = [...items]
+  return items.flatMap(() => left.splice(random.between(0, left.length - 1), 1))
+}
