@@ -174,6 +174,7 @@ export class CatchUp {
       }
     }
     const running = await this.#crew.running(stage)
+    if (typeof running === 'object') return running
     if (running !== undefined && running !== fingerprint) return changedDefinition(name)
     const elsewhere = running !== undefined && (!this.#crew.started || storage.cluster)
     const failure =

@@ -1,3 +1,4 @@
+import type { Problem } from '../model/problem.ts'
 import type { Cluster, Job, Membership } from '../storage/cluster.ts'
 import { Crew, type Duties, fingerprintOf } from './crew.ts'
 import type { Post } from './post.ts'
@@ -5,13 +6,14 @@ import { Recent } from './recent.ts'
 import type { Runner, RunnerParts } from './runner.ts'
 import type { Shift } from './shift.ts'
 import { feedsOf, type Stage, type Task } from './stage.ts'
+import { changedDefinition } from './status.ts'
 
 const WORKING_AGE_MS = 1000
 
 /** Joins a group for each stage and task, and works the shards that the groups give this process. */
 export class ClusterCrew extends Crew {
   readonly #cluster: Cluster
-  readonly #working: Recent<string | undefined>
+  readonly #working: Recent<string | Problem | undefined>
   readonly #memberships = new Map<string, Membership>()
 
   constructor(cluster: Cluster, duties: Duties, parts: RunnerParts) {
@@ -20,11 +22,16 @@ export class ClusterCrew extends Crew {
     this.#working = new Recent(parts.clock, WORKING_AGE_MS)
   }
 
-  async running(subject: Stage | Task): Promise<string | undefined> {
+  async running(subject: Stage | Task): Promise<string | Problem | undefined> {
     const own = this.started ? fingerprintOf(subject) : undefined
     // A worker that holds shards is among those that the group goes by, and need not ask.
     if (this.holdsShardsOf(subject.name)) return own
-    return (await this.#working.get(subject.name, () => this.#cluster.working(jobOf(subject)))) ?? own
+    const working = await this.#working.get(subject.name, () => this.#cluster.working(jobOf(subject)))
+    if (own !== undefined) return typeof working === 'string' ? working : own
+    if (working !== undefined) return working
+    // Others rely on the output, so a command that was given another project file does not rebuild it.
+    const { fingerprint } = await this.parts.ledger.progress(subject.name)
+    return ['', fingerprintOf(subject)].includes(fingerprint) ? undefined : changedDefinition(subject.name)
   }
 
   override failureOf(name: string): string | undefined {

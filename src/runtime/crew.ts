@@ -1,3 +1,4 @@
+import type { Problem } from '../model/problem.ts'
 import type { ReadLimits } from '../storage/log.ts'
 import type { Lease } from '../storage/storage.ts'
 import type { Post } from './post.ts'
@@ -76,9 +77,9 @@ export abstract class Crew {
 
   /**
    * The fingerprint by which a `run` in any process works this stage or task. Undefined if a stand-in
-   * may work it, and null if a `run` that does not know it is in the way.
+   * may work it, and a problem if neither does.
    */
-  abstract running(subject: Stage | Task): Promise<string | null | undefined>
+  abstract running(subject: Stage | Task): Promise<string | Problem | undefined>
 
   failureOf(name: string): string | undefined {
     return (this.#shift ?? this.#standIn)?.failureOf(name)

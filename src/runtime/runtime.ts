@@ -33,6 +33,8 @@ export interface RuntimeOptions {
 }
 
 const BATCH_LIMITS: ReadLimits = { messagesMax: 16_384, bytesMax: 4 * 2 ** 20 }
+/** A shared store takes far longer over a transaction, and ends one that takes a minute. */
+const SHARD_BATCH_LIMITS: ReadLimits = { ...BATCH_LIMITS, messagesMax: 4096 }
 
 /** In a cluster, how long workers may take to notice a resume or a replay that was asked of another. */
 const ORDERS_AGE_MS = 200
@@ -58,7 +60,8 @@ export class Runtime {
   readonly #catchUp: CatchUp
 
   private constructor(options: RuntimeOptions, ledger: Ledger, queue: ReplayQueue) {
-    const { storage, clock, logger, stages, tasks = [], streams, batchLimits = BATCH_LIMITS } = options
+    const { storage, clock, logger, stages, tasks = [], streams } = options
+    const batchLimits = options.batchLimits ?? (storage.cluster ? SHARD_BATCH_LIMITS : BATCH_LIMITS)
     this.storage = storage
     this.clock = clock
     this.queue = queue

@@ -1,9 +1,10 @@
-import { MillraceError } from '../model/problem.ts'
+import { MillraceError, type Problem } from '../model/problem.ts'
 import { awaitLease } from './await-lease.ts'
 import { Crew, fingerprintOf, WORK_LEASE } from './crew.ts'
 import { type Post, SOLE_POST } from './post.ts'
 import type { Shift } from './shift.ts'
 import type { Stage, Task } from './stage.ts'
+import { changedDefinition } from './status.ts'
 
 /** Held by `run`, for as long as it lasts. */
 const RUN_LEASE = 'run'
@@ -12,11 +13,11 @@ const ANNOUNCED_LEASE = 'announced'
 
 /** With the embedded store, leases give all the work to one process. */
 export class SoloCrew extends Crew {
-  async running(subject: Stage | Task): Promise<string | null | undefined> {
+  async running(subject: Stage | Task): Promise<string | Problem | undefined> {
     if (this.started) return fingerprintOf(subject)
     const { storage, ledger } = this.parts
     if (!(await storage.isLeased(ANNOUNCED_LEASE))) return undefined
-    return (await ledger.running()).get(subject.name) ?? null
+    return (await ledger.running()).get(subject.name) ?? changedDefinition(subject.name)
   }
 
   protected async begin(signal: AbortSignal): Promise<Shift | undefined> {

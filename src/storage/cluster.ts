@@ -1,3 +1,4 @@
+import type { Problem } from '../model/problem.ts'
 import type { Position } from './log.ts'
 
 /** A stage or task, as its workers' group knows it. */
@@ -33,6 +34,9 @@ export interface Cluster {
   partitions(stream: string): Promise<number>
   /** Returns at once, and joins in the background. */
   join(application: Application): Membership
-  /** The fingerprint that the job's workers go by, or undefined if it has none. A dead one counts until its session ends. */
-  working(job: Job): Promise<string | undefined>
+  /**
+   * The fingerprint that the job's workers go by, or undefined if it has none. A dead one counts until its
+   * session ends. A problem if another program has their place.
+   */
+  working(job: Job): Promise<string | Problem | undefined>
 }

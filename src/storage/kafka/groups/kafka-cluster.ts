@@ -1,5 +1,6 @@
 import type { Clock } from '../../../model/clock.ts'
 import type { Logger } from '../../../model/logger.ts'
+import type { Problem } from '../../../model/problem.ts'
 import type { Application, Cluster, Job, Membership } from '../../cluster.ts'
 import { closedError } from '../errors.ts'
 import { Routes } from '../routes.ts'
@@ -59,7 +60,7 @@ class KafkaCluster implements Cluster {
     return member
   }
 
-  working(job: Job): Promise<string | undefined> {
+  working(job: Job): Promise<string | Problem | undefined> {
     const { sessionTimeout } = this.#routes.settings
     return findWorking(groupOf(this.#routes, job), job.name, sessionTimeout, this.#needs.clock)
   }

@@ -116,7 +116,7 @@ test.for([
     .poll(() => worker.member.failure)
     .toContain(`another program, such as Farm Data, is reading in the consumer group "${site.prefix}view"`)
   expect(worker.history).toEqual([])
-  expect(await worker.cluster.working(JOB)).toBeUndefined()
+  expect(await worker.cluster.working(JOB)).not.toBeTypeOf('string')
   await stop()
   await expect.poll(() => worker.shards).toEqual(ALL)
   expect(worker.member.failure).toBeUndefined()

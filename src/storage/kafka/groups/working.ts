@@ -1,9 +1,11 @@
 import { describeGroupsV5 } from '@platformatic/kafka'
 import type { Clock } from '../../../model/clock.ts'
+import type { Problem } from '../../../model/problem.ts'
 import { KafkaError, retrying } from '../client.ts'
 import { newest } from './assignment.ts'
 import { decodeSubscription } from './consumer-protocol.ts'
 import type { Group } from './group.ts'
+import { groupInUse } from './problems.ts'
 import { rebalanceLimitMs } from './seat.ts'
 
 const OUTAGE_MS_MAX = 5000
@@ -15,7 +17,7 @@ export async function findWorking(
   job: string,
   sessionTimeoutMs: number,
   clock: Clock,
-): Promise<string | undefined> {
+): Promise<string | Problem | undefined> {
   const limitMs = rebalanceLimitMs(sessionTimeoutMs)
   const deadlineMs = clock.monotonicMs() + limitMs
   do {
@@ -28,6 +30,7 @@ export async function findWorking(
       const members = described.members.flatMap(
         ({ memberMetadata }) => decodeSubscription(memberMetadata) ?? [],
       )
+      if (members.length === 0) return groupInUse(group.name).problems[0]
       return newest(members.filter((member) => member.job === job))?.fingerprint
     }
     await new Promise<void>((resolve) => clock.after(POLL_MS, resolve))
