@@ -16,8 +16,8 @@ interface Answer {
 }
 
 /**
- * `Table.find`. Terms are read together, in one pass that cannot limit each term's rows. Ranges, and the terms
- * that this pass did not reach because others had too many rows, take one query more.
+ * `Table.find`. Terms are read together, in one pass that cannot limit each term's rows. Ranges take a query
+ * of their own, and so do the terms that the pass did not reach because others had too many rows.
  */
 export async function lookUp(
   site: TableSite,
@@ -26,9 +26,15 @@ export async function lookUp(
   rowsMax: number,
 ): Promise<Found[]> {
   const search = new Search(site, index, Math.min(rowsMax, PAGE_ROWS_MAX))
-  const distinct = [...new Set(probes)]
-  await search.readTogether(distinct.filter((probe) => typeof probe === 'string'))
-  await search.readApart(distinct)
+  let wanted = [...new Set(probes)]
+  await search.readTogether(wanted)
+  const fitting = search.probesPerPage()
+  if (fitting !== undefined) {
+    // The pass went in the order of the terms, but the page begins with the first probes.
+    wanted = wanted.slice(0, fitting)
+    await search.readTogether(wanted)
+  }
+  await search.readApart(wanted)
   return search.results(probes)
 }
 
@@ -37,9 +43,9 @@ class Search {
   readonly #index: number
   readonly #rowsMax: number
   readonly #answers = new Map<Probe, Answer>()
-  #at: Timestamp | undefined
-  /** The moments of the hits of the second query. */
-  readonly #later = new Map<Hit, Timestamp>()
+  /** When each hit that has parts was read. */
+  readonly #moments = new Map<Hit, Timestamp>()
+  #stoppedEarly = false
 
   constructor(site: TableSite, index: number, rowsMax: number) {
     this.#site = site
@@ -47,8 +53,11 @@ class Search {
     this.#rowsMax = rowsMax
   }
 
-  async readTogether(all: readonly string[]): Promise<void> {
-    const [terms] = slices(all, String)
+  async readTogether(probes: readonly Probe[]): Promise<void> {
+    const [terms] = slices(
+      this.#open(probes).filter((probe) => typeof probe === 'string'),
+      String,
+    )
     if (!terms) return
     // One row more than is wanted tells whether there is a rest.
     const wanted = terms.length * (this.#rowsMax + 1) + (terms.length - 1) * SPARE_ROWS_PER_TERM
@@ -56,18 +65,29 @@ class Search {
     const { items, cut, at } = await readTerms(this.#site, this.#index, terms, limit)
     const field = termField(this.#index)
     const stop = cut || items.length === limit ? (items.at(-1)?.[field] as string) : undefined
-    this.#at = at
+    this.#stoppedEarly = stop !== undefined
     for (const term of terms)
       if (stop === undefined || term <= stop) this.#answers.set(term, { hits: [], whole: term !== stop })
-    for (const hit of items) this.#answers.get(hit[field] as string)?.hits.push(hit)
+    for (const hit of items) this.#add(this.#answers.get(hit[field] as string), hit, at)
+  }
+
+  /** If the pass stopped because wanted rows filled it: about how many probes have room in a page. */
+  probesPerPage(): number | undefined {
+    if (!this.#stoppedEarly) return undefined
+    let useful = 0
+    let wasted = 0
+    for (const { hits } of this.#answers.values()) {
+      for (const [number, hit] of hits.entries()) {
+        if (number < this.#rowsMax) useful += weightOf(hit)
+        else wasted += weightOf(hit)
+      }
+    }
+    if (wasted > useful || useful < PAGE_CHARACTERS_MAX / 2) return undefined
+    return Math.ceil((this.#answers.size * PAGE_CHARACTERS_MAX) / useful)
   }
 
   async readApart(probes: readonly Probe[]): Promise<void> {
-    const isOpen = (probe: Probe): boolean => {
-      const answer = this.#answers.get(probe)
-      return !answer || (!answer.whole && answer.hits.length <= this.#rowsMax && probe !== probes[0])
-    }
-    const [asked] = slices(probes.filter(isOpen), (probe) => JSON.stringify(stretchesOf(probe)))
+    const [asked] = slices(this.#open(probes), (probe) => JSON.stringify(stretchesOf(probe)))
     if (!asked) return
     const legs = asked.flatMap((probe, number) => stretchesOf(probe).map((stretch) => ({ number, stretch })))
     const limits = { each: this.#rowsMax + 1, total: PAGE_ROWS_MAX }
@@ -77,12 +97,11 @@ class Search {
     let last = 0
     for (const item of items) {
       last = legs[item.at]?.number as number
-      answers[last]?.hits.push(item.hit)
-      if (typeof item.hit._v === 'number') this.#later.set(item.hit, at)
+      this.#add(answers[last], item.hit, at)
     }
     if (cut || items.length === limits.total) {
-      answers.length = last + 1
-      ;(answers[last] as Answer).whole = false
+      const { hits } = answers[last] as Answer
+      answers.splice(last, answers.length, { hits, whole: false })
     }
     for (const [number, answer] of answers.entries()) this.#answers.set(asked[number] as Probe, answer)
   }
@@ -105,10 +124,7 @@ class Search {
       }
       counts.push(count)
     }
-    const rows = await this.#site.rowsOf(
-      held.values(),
-      (hit) => (this.#later.get(hit) ?? this.#at) as Timestamp,
-    )
+    const rows = await this.#site.rowsOf(held.values(), (hit) => this.#moments.get(hit) as Timestamp)
     return probes.map((probe, number): Found => {
       const count = counts[number]
       if (count === undefined) return { rows: [], next: probe }
@@ -119,6 +135,19 @@ class Search {
       const to = typeof probe === 'string' ? justAfter(probe) : probe.to
       return { rows: found, next: { from: last[termField(this.#index)] as string, to, afterKey: last._id } }
     })
+  }
+
+  /** The probes that lack rows. The first needs only to have made progress. */
+  #open(probes: readonly Probe[]): Probe[] {
+    return probes.filter((probe, number) => {
+      const answer = this.#answers.get(probe)
+      return !answer || (!answer.whole && answer.hits.length <= this.#rowsMax && number > 0)
+    })
+  }
+
+  #add(answer: Answer | undefined, hit: Hit, at: Timestamp): void {
+    answer?.hits.push(hit)
+    if (typeof hit._v === 'number') this.#moments.set(hit, at)
   }
 }
 

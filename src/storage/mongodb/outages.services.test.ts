@@ -2,11 +2,15 @@ import { expect, onTestFinished, test } from 'vitest'
 import { silentLogger } from '../../model/logger.ts'
 import { messageOf } from '../../model/problem.ts'
 import { Fenced } from '../storage.ts'
+import { send } from './commands.ts'
+import { Connection } from './connection.ts'
 import { type MongoStoreHalf, openMongoStore } from './mongo-store.ts'
+import { statementsOf } from './statements.ts'
 import { newOwnServer } from './testing/own-server.ts'
 
 const PASSWORD = 'hunter2'
 const ROOT = `root:${PASSWORD}@`
+const NO_LOSSES = { refusal: () => undefined, report() {} }
 
 function open(url: string): Promise<MongoStoreHalf> {
   return openMongoStore({ type: 'mongodb', url }, silentLogger)
@@ -60,9 +64,18 @@ test('a server that is down, standalone or closed to the user is explained; an o
   await fail({ failCommands: ['commitTransaction'], writeConcernError: { code: 91, errmsg: 'unknown' } })
   await put('b')
 
+  // It is enough to end a frozen transaction too, without which this write would wait for a minute.
+  const frozen = await Connection.open({ type: 'mongodb', url: urlOf(PASSWORD, 'shop') })
+  onTestFinished(() => frozen.close())
+  const session = frozen.client.startSession()
+  session.startTransaction()
+  await send(frozen, session, statementsOf({ writes: [{ table, key: 'c', value: '' }] }, NO_LOSSES))
+  await put('c')
+  await expect(session.commitTransaction()).rejects.toThrow(/aborted/)
+
   await server.kill()
   await server.start('replica set')
-  await expect.poll(() => put('c').then(() => 'written', messageOf)).toBe('written')
+  await expect.poll(() => put('d').then(() => 'written', messageOf)).toBe('written')
   await expect(stale.write({ writes: [] })).rejects.toThrow(Fenced)
-  expect(await table.keys({ rowsMax: 9 })).toEqual(['a', 'b', 'c'])
+  expect(await table.keys({ rowsMax: 9 })).toEqual(['a', 'b', 'c', 'd'])
 })

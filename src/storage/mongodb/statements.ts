@@ -129,6 +129,7 @@ class Plan {
     const links = lists && linkFields(lists)
     for (const loss of [record.loss, links?.loss]) if (loss) this.#showing.report(site, key, loss)
     const $set = Object.assign(record.set, links?.set, own.set)
+    // A put keeps the links that the row has, and else replaces the whole document.
     const $unset = { ...(!record.loss && { __incomplete: 1 }) }
     const update = deleted || links ? $set : { $set, $unset }
     const bytes = own.bytes + record.bytes + (links?.bytes ?? 0)
