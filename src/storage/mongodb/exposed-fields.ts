@@ -1,10 +1,11 @@
 // The fields of an exposed row that outside readers use: `__pk`, `value` and `dependency`.
 
 import { BSON, type Document } from 'mongodb'
-import { isObject, type JsonObject, type Path, parseJson } from '../../model/json.ts'
+import { isObject, type JsonObject, parseJson } from '../../model/json.ts'
 import type { Exposure, LinkLists } from '../store.ts'
 import { Conversion, primaryKey } from './bson-value.ts'
-import { isIndexable, linkField } from './indexer.ts'
+import { fitToIndex } from './index-fit.ts'
+import { linkField } from './indexer.ts'
 import { bytesAtMost, LINKS_BYTES_MAX } from './sizes.ts'
 
 /** No JSON grows more than this as BSON: an item of a long array comes nearest. */
@@ -30,7 +31,7 @@ export function recordFields(
 ): Fields {
   const conversion = new Conversion()
   const value = refusal ? conversion.lose(refusal, new Map()) : documentOf(text, conversion)
-  for (const paths of exposure.valueIndexes) if (paths.length > 1) keepOneArray(value, paths, conversion)
+  for (const paths of exposure.valueIndexes) fitToIndex(value, paths, conversion)
   const set: Document = { __pk: primaryKey(key), value }
   let bytes = sizeOf(set, key.length + text.length)
   if (bytes > bytesMax) {
@@ -82,22 +83,5 @@ function parseObject(text: string): JsonObject | undefined {
     return isObject(value) ? value : undefined
   } catch {
     return undefined
-  }
-}
-
-/** A compound index refuses a document in which its paths pass through different arrays. The first stays. */
-function keepOneArray(value: Map<string, unknown>, paths: readonly Path[], conversion: Conversion): void {
-  let first: unknown[] | undefined
-  for (const path of paths.filter(isIndexable)) {
-    let holder = value
-    for (const step of path) {
-      const next = holder.get(String(step))
-      if (Array.isArray(next)) {
-        first ??= next
-        if (first !== next) conversion.lose('two fields of one index are arrays', holder.delete(String(step)))
-      }
-      if (!(next instanceof Map)) break
-      holder = next
-    }
   }
 }

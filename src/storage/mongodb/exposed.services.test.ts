@@ -84,6 +84,8 @@ describe('outside readers', () => {
       '{"a":[3,4],"b":{"c":[1]}}',
       '{"list":[{"0":1}]}',
       `{"wide":[${'0,'.repeat(1_200_000)}0]}`,
+      JSON.stringify({ a: [...Array(20_000).keys()], trimmed: true }),
+      JSON.stringify({ a: [...Array(1000).keys()], b: { c: 'x'.repeat(10_000) }, trimmed: true }),
     ]
     const keys = texts.map((_, id) => code(id))
     await half.write({ writes: texts.map((value, id) => ({ table, key: code(id), value })) })
@@ -93,6 +95,7 @@ describe('outside readers', () => {
       value: { a: [1, 2], kept: true },
       __incomplete: true,
     })
+    expect(await sink.countDocuments({ 'value.trimmed': true, 'value.a': { $exists: false } })).toBe(2)
     expect(warnings.filter((text) => text.includes('are arrays'))).toHaveLength(1)
     await put(5, '{"a":1}')
     expect(await sink.findOne({ __pk: { id: 5 } })).not.toHaveProperty('__incomplete')
