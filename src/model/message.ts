@@ -16,6 +16,8 @@ export interface Message {
 export interface LoggedMessage extends Message {
   /** When the log took it. */
   readonly timeMs: number
+  /** Only where the log has partitions. */
+  readonly partition?: number | undefined
 }
 
 /** Marks what a snapshot, a rebuild or a repair wrote. Every stage passes it on. */

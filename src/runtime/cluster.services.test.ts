@@ -1,9 +1,9 @@
 import { expect, onTestFinished, test } from 'vitest'
 import type { Intake } from './replay.ts'
-import type { Stage } from './stage.ts'
+import type { Stage, Task } from './stage.ts'
 import { entriesOf, send, statusOf, until, upTo, valuesIn } from './testing/rig.ts'
 import { ServerRig, type Worker } from './testing/server-rig.ts'
-import { fragileStage, pickyStage, toyStage, toyTask } from './testing/toys.ts'
+import { fragileStage, pickyStage, toyStage } from './testing/toys.ts'
 
 const NO_INTAKE: Intake = { retry: () => Promise.reject(new Error('No record is rejected on the way in')) }
 
@@ -97,18 +97,33 @@ test('without workers a command does the work itself, but rebuilds nothing', asy
   expect(await statusOf(command.runtime, 'copy')).toMatchObject({ state: 'stopped', warnings: [] })
 })
 
-test('a task has one owner, and another when that one leaves', async () => {
+test('each step of a task follows the last, whichever worker owns it', async () => {
   const rig = await newRig()
-  const steps: number[] = []
-  const start = (number: number) =>
-    rig.start([], { tasks: [toyTask('source', async () => steps.push(number) && 20)] })
-  const first = await start(1)
-  await until(() => steps.length > 0)
-  await start(2)
-  const before = steps.length
-  await until(() => steps.length > before + 20)
-  expect(new Set(steps)).toEqual(new Set([1]))
-  await first.close()
-  await until(() => steps.includes(2))
-  expect(steps.slice(steps.indexOf(2))).not.toContain(1)
+  const owners: number[] = []
+  const counter = (owner: number): Task => ({
+    name: 'counter',
+    kind: 'source',
+    async open({ store }) {
+      const table = await store.table({ name: 'counter' })
+      let count = Number((await table.get(['count']))[0]?.value ?? 0)
+      return {
+        async step(effects) {
+          owners.push(owner)
+          effects.writes.push({ table, key: 'count', value: `${++count}` })
+          effects.messages.push({ stream: 'out', key: '{"id":1}', payload: `${count}` })
+          return 10
+        },
+      }
+    },
+  })
+  const workers: Worker[] = []
+  for (const owner of [0, 1, 2]) {
+    workers.push(await rig.start([], { tasks: [counter(owner)] }))
+    await workers.at(-2)?.close()
+    await until(() => owners.filter((each) => each === owner).length > 5)
+  }
+  await workers[2]?.close()
+  const reader = await rig.open([], { tasks: [counter(3)] })
+  const sent = (await statusOf(reader.runtime, 'counter'))?.counts.sent as number
+  await expect.poll(() => distinctValues(reader, 'out')).toEqual(upTo(sent))
 })

@@ -27,6 +27,10 @@ export class Feed {
     return this.#start
   }
 
+  get missed(): readonly string[] {
+    return this.#reader.missed
+  }
+
   /** The messages to take next, or else how many milliseconds there will be none for, unless the reader wakes. */
   async offer(): Promise<Batch | number> {
     if (!this.#held) {

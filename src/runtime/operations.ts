@@ -19,6 +19,11 @@ const status = declare.action({
       state: z.enum(STAGE_STATES),
       lag: z.int().describe('The messages that it has yet to read.'),
       lagByStream: z.record(z.string(), z.int()),
+      lagByPartition: z
+        .array(z.object({ topic: z.string(), partition: z.int(), lag: z.int() }))
+        .readonly()
+        .optional()
+        .describe('Only on Kafka.'),
       busy: z.boolean().describe('It has read messages whose output is not complete.'),
       counts: z.record(z.string(), z.int()),
       queued,

@@ -188,7 +188,7 @@ export class Runtime {
     try {
       return await work(new Replayer(this.storage, this.queue))
     } finally {
-      lease.release()
+      await lease.release()
       bell.ring()
     }
   }

@@ -36,31 +36,25 @@ export class Session {
     this.exchange = exchange && new Feed(exchange, limits, clock, stage.exchange?.windowMs)
     this.#log = storage.log
     this.settled = stored.fingerprint === stage.fingerprint ? stored.settled : null
-    const missed = readers.flatMap((reader) => reader.missed)
-    // A stage that never ran has missed nothing: it begins with what its streams hold.
-    const gaps = stored.fingerprint === '' ? [] : [...new Set([...stored.gaps, ...missed])]
-    this.progress = { ...stored, fingerprint: stage.fingerprint, gaps }
+    this.progress = { ...stored, fingerprint: stage.fingerprint }
   }
 
   static async open(opening: Opening, parts: RunnerParts): Promise<Session> {
     const { stage, opened, stored, shard, wake } = opening
     const { log } = parts.storage
-    const anew = stage.reads.filter((stream) => !opened.resumes.includes(stream))
-    const from = log.merge([
-      await log.skipDropped(START, anew),
-      log.restrict(stored.position, opened.resumes),
-    ])
-    const readers = [await log.openReader({ streams: stage.reads, from, shard, wake })]
-    if (stage.exchange) {
-      const streams = [stage.exchange.stream]
-      try {
-        readers.push(
-          await log.openReader({ streams, from: log.restrict(stored.position, streams), shard, wake }),
-        )
-      } catch (error) {
-        await readers[0]?.close()
-        throw error
-      }
+    const read = async (streams: readonly string[], resumed: readonly string[]): Promise<Reader> => {
+      // A stage that never ran has missed nothing: it begins with what its streams hold.
+      const anew = streams.filter((stream) => stored.fingerprint === '' || !resumed.includes(stream))
+      const from = log.merge([await log.skipDropped(START, anew), log.restrict(stored.position, resumed)])
+      return log.openReader({ streams, from, shard, wake })
+    }
+    const input = await read(stage.reads, opened.resumes)
+    const readers = [input]
+    try {
+      if (stage.exchange) readers.push(await read([stage.exchange.stream], [stage.exchange.stream]))
+    } catch (error) {
+      await input.close()
+      throw error
     }
     return new Session(opening, readers, parts)
   }
@@ -83,7 +77,8 @@ export class Session {
     const before = worker.building?.() ? null : this.settled
     this.settled = busy ? before : position
     const settled = sends && !this.atomic ? before : this.settled
-    return { ...this.progress, position, settled, busy, warnings: worker.warnings() }
+    const gaps = [...new Set([...this.progress.gaps, ...this.input.missed, ...(this.exchange?.missed ?? [])])]
+    return { ...this.progress, position, settled, gaps, busy, warnings: worker.warnings() }
   }
 
   async close(): Promise<void> {

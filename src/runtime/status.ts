@@ -1,4 +1,5 @@
 import type { Problem } from '../model/problem.ts'
+import type { PartitionLag } from '../storage/log.ts'
 import type { RunnerParts } from './runner.ts'
 import { feedsOf, type Stage, type Task } from './stage.ts'
 
@@ -12,6 +13,8 @@ export interface StageStatus {
   /** Messages that it has yet to read. */
   readonly lag: number
   readonly lagByStream: Readonly<Record<string, number>>
+  /** Only on Kafka. */
+  readonly lagByPartition?: readonly PartitionLag[] | undefined
   /** It has read messages whose output is not complete. */
   readonly busy: boolean
   /** Totals since the stage was made. */
@@ -60,6 +63,7 @@ export async function stageStatus(
     state: (await ledger.isPaused(name)) ? 'paused' : unpaused,
     lag: lags.reduce((sum, [, lag]) => sum + lag, 0),
     lagByStream: Object.fromEntries(lags),
+    lagByPartition: log.distances?.(progress.position, end),
     busy: progress.busy,
     counts: { received: 0, sent: 0, rejected: 0, ...progress.counts },
     queued,
@@ -78,7 +82,7 @@ export async function streamStatuses(
   declared: readonly string[],
   { queue, storage: { log } }: RunnerParts,
 ): Promise<StreamStatus[]> {
-  const totals = await log.totals()
+  const totals = await log.totals(declared)
   const names = [...new Set([...declared, ...totals.keys()])].sort()
   const queued = await queue.count(names)
   return names.map((name, index) => ({

@@ -51,6 +51,12 @@ export interface Reader {
   close(): Promise<void>
 }
 
+export interface PartitionLag {
+  readonly topic: string
+  readonly partition: number
+  readonly lag: number
+}
+
 export interface TrimRequest {
   readonly stream: string
   readonly retention: Retention
@@ -76,8 +82,13 @@ export interface Log {
   restrict(position: Position, streams: readonly string[]): Position
   /** One position for all that these cover. Where two cover the same, the later in the list holds. */
   merge(positions: readonly Position[]): Position
-  /** How many messages each stream has ever taken. */
-  totals(): Promise<Map<string, number>>
+  /** `distance` for each partition that `to` covers. Absent where the log has no partitions. */
+  distances?(from: Position, to: Position): PartitionLag[]
+  /**
+   * How many messages each stream has ever taken. A log that cannot tell the project's streams from other
+   * people's counts only those that are named.
+   */
+  totals(named?: readonly string[]): Promise<Map<string, number>>
   /** Does a bounded piece of the work of retention, and says whether more is due. Absent where a server does it. */
   trim?(request: TrimRequest): Promise<boolean>
 }

@@ -178,7 +178,7 @@ export class Streams implements Intake {
     }
     const declare = `add "${stream}: {}" under "streams" in millrace.yaml.`
     const near = closest(stream, this.catalog.names())
-    if (near !== undefined && !(await this.#runtime.storage.log.totals()).has(stream)) {
+    if (near !== undefined && !(await this.#runtime.storage.log.totals([stream])).has(stream)) {
       throw unknownStream(stream, `Did you mean "${near}"? If not, ${declare}`)
     }
     const cause = `the project does not mention stream "${stream}", so nothing reads it yet.`
@@ -188,7 +188,10 @@ export class Streams implements Intake {
   /** A follower may wait for a stream that is yet to be made. */
   async #checkReadable(stream: string, waits: boolean): Promise<void> {
     if (this.catalog.has(stream)) return
-    const known = new Set([...this.catalog.names(), ...(await this.#runtime.storage.log.totals()).keys()])
+    const known = new Set([
+      ...this.catalog.names(),
+      ...(await this.#runtime.storage.log.totals([stream])).keys(),
+    ])
     const mayCome = waits && NAME_PATTERN.test(stream) && closest(stream, known) === undefined
     if (!known.has(stream) && !mayCome) throw unknownStream(stream, suggest(stream, known))
   }

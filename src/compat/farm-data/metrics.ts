@@ -1,19 +1,23 @@
 import { Counter, exponentialBuckets, Histogram, linearBuckets, type Registry } from 'prom-client'
 import type { Context } from '../../project/features.ts'
+import type { Settings } from '../../project/settings.ts'
 import type { Metrics } from '../../runtime/metrics.ts'
 import type { Turn } from '../../runtime/runner.ts'
 import type { Status } from '../../runtime/status.ts'
+import { topicName } from '../../storage/kafka/settings.ts'
+import type { PartitionLag } from '../../storage/log.ts'
 
 /** A stream of the embedded log is like a topic with one partition. */
-const PARTITION = '0'
+const SOLE_PARTITION = 0
 
 /** Adds the views' work under Farm Data's names, so that its dashboards and alerts go on working. */
-export function addFarmDataMetrics(metrics: Metrics, { runtime, views }: Context): void {
+export function addFarmDataMetrics(metrics: Metrics, { runtime, views }: Context, { log }: Settings): void {
+  const topicOf = (stream: string): string => (log.type === 'kafka' ? topicName(log, stream) : stream)
   const heads = new Map(views.all.map(({ view }) => [view.name, view.heads.map(({ id }) => id)]))
-  const instruments = new Instruments(metrics.registry)
+  const instruments = new Instruments(metrics.registry, topicOf)
   for (const { view } of views.all) {
     for (const { stream } of view.nodes)
-      instruments.processed.inc({ topic: stream.name, partition: PARTITION }, 0)
+      instruments.processed.inc({ topic: topicOf(stream.name), partition: SOLE_PARTITION }, 0)
     for (const { id } of view.heads) instruments.documents.inc({ node_id: id }, 0)
   }
   runtime.observe((turn) => {
@@ -24,7 +28,8 @@ export function addFarmDataMetrics(metrics: Metrics, { runtime, views }: Context
     name: 'kafka_consumer_group_lag',
     help: 'Messages of a stream that its slowest reader has yet to read.',
     labelNames: ['topic', 'partition'],
-    samples: (status) => [...lagsOf(status)].map(([topic, lag]) => [{ topic, partition: PARTITION }, lag]),
+    samples: (status) =>
+      lagsOf(status).map(({ topic, partition, lag }) => [{ topic, partition: `${partition}` }, lag]),
   })
 }
 
@@ -34,8 +39,10 @@ class Instruments {
   readonly #duration: Histogram
   readonly #compression: Histogram
   readonly #size: Histogram
+  readonly #topicOf: (stream: string) => string
 
-  constructor(registry: Registry) {
+  constructor(registry: Registry, topicOf: (stream: string) => string) {
+    this.#topicOf = topicOf
     const registers = [registry]
     this.processed = new Counter({
       name: 'farm_data_processed_msg',
@@ -72,8 +79,11 @@ class Instruments {
 
   record({ received, sent, durationMs }: Turn, heads: readonly string[]): void {
     const emitted = sent.filter(({ payload }) => payload !== null)
-    for (const [topic, count] of tally(received.map(({ stream }) => stream))) {
-      this.processed.inc({ topic, partition: PARTITION }, count)
+    for (const [place, count] of tally(
+      received.map(({ stream, partition = SOLE_PARTITION }) => `${stream} ${partition}`),
+    )) {
+      const [stream = '', partition = ''] = place.split(' ')
+      this.processed.inc({ topic: this.#topicOf(stream), partition }, count)
     }
     for (const [node_id, count] of tally(emitted.map(({ headers }) => headers?.head ?? heads[0] ?? ''))) {
       this.documents.inc({ node_id }, count)
@@ -91,10 +101,12 @@ function tally(names: readonly string[]): Map<string, number> {
   return counts
 }
 
-function lagsOf({ stages }: Status): Map<string, number> {
-  const lags = new Map<string, number>()
-  for (const [stream, lag] of stages.flatMap(({ lagByStream }) => Object.entries(lagByStream))) {
-    lags.set(stream, Math.max(lag, lags.get(stream) ?? 0))
-  }
-  return lags
+/** In rising order, since of several samples with the same labels the last one counts. */
+function lagsOf({ stages }: Status): PartitionLag[] {
+  const lags = stages.flatMap(
+    ({ lagByPartition, lagByStream }) =>
+      lagByPartition ??
+      Object.entries(lagByStream).map(([topic, lag]) => ({ topic, partition: SOLE_PARTITION, lag })),
+  )
+  return lags.sort((a, b) => a.lag - b.lag)
 }

@@ -19,9 +19,9 @@ export function farmDataRoutes(project: Project): PlainRoute[] {
   return [...probeRoutes(project), ...prefixed]
 }
 
-function probeRoutes({ context }: Project): PlainRoute[] {
+function probeRoutes({ context, blueprint }: Project): PlainRoute[] {
   const metrics = new Metrics(context.runtime)
-  addFarmDataMetrics(metrics, context)
+  addFarmDataMetrics(metrics, context, blueprint.settings)
   // The server listens only once the stages are started, and answers 503 once it is told to stop.
   const reply = async (): Promise<string> => '{"status":"OK"}'
   return [

@@ -1,7 +1,7 @@
 // A position on Kafka: for each stream, the next offset of each partition. This file loads no driver.
 
 import { MillraceError } from '../../model/problem.ts'
-import { type Position, START } from '../log.ts'
+import { type PartitionLag, type Position, START } from '../log.ts'
 
 type ByPartition = Readonly<Record<number, number>>
 
@@ -73,14 +73,21 @@ export function merge(positions: readonly Position[]): Position {
 /** Counts offsets, of which transactions' markers and aborted or compacted messages also take some. */
 export function distance(stream: string, from: Position, to: Position): number {
   const target = marksOf(to).get(stream)
-  if (!target) return 0
-  const origin = marksOf(from).get(stream)
+  return target ? lagsIn(marksOf(from).get(stream), target).reduce((sum, { lag }) => sum + lag, 0) : 0
+}
+
+export function distances(from: Position, to: Position): PartitionLag[] {
+  const origins = marksOf(from)
+  return [...marksOf(to).values()].flatMap((target) => lagsIn(origins.get(target.stream), target))
+}
+
+function lagsIn(origin: Mark | undefined, target: Mark): PartitionLag[] {
   const reached = origin && isSameTopic(origin, target) ? origin.offsets : {}
-  let sum = 0
-  for (const [partition, offset] of Object.entries(target.offsets)) {
-    sum += Math.max(0, offset - Math.max(reached[+partition] ?? 0, target.starts?.[+partition] ?? 0))
-  }
-  return sum
+  return Object.entries(target.offsets).map(([number, offset]) => {
+    const partition = Number(number)
+    const begun = Math.max(reached[partition] ?? 0, target.starts?.[partition] ?? 0)
+    return { topic: target.topic, partition, lag: Math.max(0, offset - begun) }
+  })
 }
 
 export function isSameTopic(a: Pick<Mark, 'topic' | 'id'>, b: Pick<Mark, 'topic' | 'id'>): boolean {

@@ -1,5 +1,5 @@
 import { KafkaClient } from './client.ts'
-import type { Compression, ConnectionSettings, KafkaSettings } from './settings.ts'
+import { type Compression, type ConnectionSettings, type KafkaSettings, topicName } from './settings.ts'
 
 /** Where a stream's messages are. */
 export interface Route {
@@ -29,11 +29,11 @@ export class Routes {
   of(stream: string): Route {
     const known = this.#routes.get(stream)
     if (known) return known
-    const { topics, topicPrefix, compression } = this.settings
+    const { topics, compression } = this.settings
     const own = Object.hasOwn(topics, stream) ? topics[stream] : undefined
     const route = {
       stream,
-      topic: own?.name ?? topicPrefix + stream,
+      topic: topicName(this.settings, stream),
       client: own?.connection
         ? this.#clientFor(own.connection, `log.topics.${stream}.connection`)
         : this.main,

@@ -71,3 +71,7 @@ export const kafkaSettings = connection.extend({
 export type KafkaSettings = z.output<typeof kafkaSettings>
 export type ConnectionSettings = z.output<typeof connection>
 export type Compression = (typeof COMPRESSIONS)[number]
+
+export function topicName({ topics, topicPrefix }: KafkaSettings, stream: string): string {
+  return (Object.hasOwn(topics, stream) ? topics[stream]?.name : undefined) ?? topicPrefix + stream
+}

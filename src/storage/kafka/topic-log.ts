@@ -1,7 +1,16 @@
 import type { Batch, Log, Position, Reader, ReaderRequest, ReadLimits } from '../log.ts'
 import type { Topic } from './client.ts'
 import { type Edge, edgesOf } from './offsets.ts'
-import { distance, isSameTopic, type Mark, marksOf, merge, positionOf, restrict } from './position.ts'
+import {
+  distance,
+  distances,
+  isSameTopic,
+  type Mark,
+  marksOf,
+  merge,
+  positionOf,
+  restrict,
+} from './position.ts'
 import { KafkaReader } from './reading/kafka-reader.ts'
 import { readOnce } from './reading/read-once.ts'
 import { PATIENCE_MS, retrying } from './retry.ts'
@@ -10,6 +19,7 @@ import type { Topics } from './topics.ts'
 /** The reading side of Kafka. A stream without a topic is empty, and reading never makes one. */
 export class TopicLog implements Log {
   readonly distance = distance
+  readonly distances = distances
   readonly restrict = restrict
   readonly merge = merge
   readonly #topics: Topics
@@ -61,8 +71,8 @@ export class TopicLog implements Log {
   }
 
   /** Counts offsets, as `distance` does. */
-  async totals(): Promise<Map<string, number>> {
-    const [ends = []] = await this.#marks(await this.#streams(), 'end')
+  async totals(named: readonly string[] = []): Promise<Map<string, number>> {
+    const [ends = []] = await this.#marks(await this.#streams(named), 'end')
     const totals = ends.map(({ stream, offsets }): [string, number] => [
       stream,
       Object.values(offsets).reduce((sum, offset) => sum + offset, 0),
@@ -74,13 +84,13 @@ export class TopicLog implements Log {
     await Promise.all([...this.#readers].map((reader) => reader.close()))
   }
 
-  /** Those that the settings list, and one for each other topic that begins with the prefix. */
-  async #streams(): Promise<string[]> {
+  /** Those that are named or that the settings list, and one for each other topic that begins with the prefix. */
+  async #streams(named: readonly string[]): Promise<string[]> {
     const { routes } = this.#topics
-    const { topics, topicPrefix, createTopics } = routes.settings
-    const listed = Object.keys(topics)
-    // Where all topics are given and none is made, the rest of the cluster is other people's.
-    if (topicPrefix === '' && !createTopics && listed.length > 0) return listed
+    const { topics, topicPrefix } = routes.settings
+    const listed = [...new Set([...named, ...Object.keys(topics)])]
+    // Without a prefix, the other topics may be anybody's.
+    if (topicPrefix === '') return listed
     const taken = new Set(listed.map((stream) => routes.of(stream).topic))
     const others = (await retrying(PATIENCE_MS, () => routes.main.topicNames()))
       .filter((name) => name.startsWith(topicPrefix) && !taken.has(name))

@@ -137,16 +137,16 @@ function leasesContract(open: OpenStorage): void {
     const leases = await Promise.all([storage, other, storage].map((taker) => taker.tryLease('a/b')))
     expect(leases.filter(Boolean)).toHaveLength(1)
     expect(await other.tryLease('another')).toBeDefined()
-    leases.find(Boolean)?.release()
+    await leases.find(Boolean)?.release()
     expect(await other.tryLease('a/b')).toBeDefined()
   })
 
   test('releasing twice does not end the lease of the next holder', async () => {
     const { storage } = await setUp(open)
     const first = await storage.tryLease('a')
-    first?.release()
+    await first?.release()
     await storage.tryLease('a')
-    first?.release()
+    await first?.release()
     expect(await storage.isLeased('a')).toBe(true)
   })
 
@@ -156,7 +156,7 @@ function leasesContract(open: OpenStorage): void {
     expect(await Promise.all([storage.isLeased('a'), other.isLeased('a')])).toEqual([false, false])
     const [, lease] = await Promise.all([other.isLeased('a'), storage.tryLease('a')])
     expect(await Promise.all([storage.isLeased('a'), other.isLeased('a')])).toEqual([true, true])
-    lease?.release()
+    await lease?.release()
     expect(await other.isLeased('a')).toBe(false)
   })
 

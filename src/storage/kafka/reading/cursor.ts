@@ -96,7 +96,7 @@ export class Cursor {
 
   #decode({ bytes, baseOffset }: StoredBatch): Decoded {
     try {
-      return decodeBatch(bytes, this.route.stream, this.offset)
+      return decodeBatch(bytes, this.route.stream, this.offset, this.partition)
     } catch (error) {
       throw new MillraceError('failed', {
         code: 'kafka-unreadable',

@@ -1,8 +1,6 @@
 import { gunzipSync, gzipSync } from 'node:zlib'
 import { compressionsAlgorithms } from '@platformatic/kafka'
 import type { Compression } from '../settings.ts'
-import { zstdCompress } from './zstd/compress.ts'
-import { zstdDecompress } from './zstd/decompress.ts'
 
 export interface Codec {
   compress(bytes: Buffer): Buffer
@@ -34,5 +32,8 @@ export const CODECS: Readonly<Record<Compression, Codec>> = {
   // Node has zstd from 22.15 on.
   zstd: zstd.available
     ? { compress: zstd.compressSync, decompress: zstd.decompressSync }
-    : { compress: zstdCompress, decompress: zstdDecompress },
+    : await import('./zstd.ts').then(({ zstdCompress, zstdDecompress }) => ({
+        compress: zstdCompress,
+        decompress: zstdDecompress,
+      })),
 }

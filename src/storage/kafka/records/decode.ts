@@ -12,7 +12,7 @@ export interface Decoded {
 }
 
 /** The messages of a record batch from an offset on. Throws if the batch is damaged. */
-export function decodeBatch(batch: Buffer, stream: string, fromOffset: number): Decoded {
+export function decodeBatch(batch: Buffer, stream: string, fromOffset: number, partition = 0): Decoded {
   const fields = new Fields(recordsOf(batch))
   const baseOffset = Number(batch.readBigInt64BE(AT.baseOffset))
   const isBrokerTime = (batch.readInt16BE(AT.attributes) & BROKER_TIME) !== 0
@@ -30,7 +30,9 @@ export function decodeBatch(batch: Buffer, stream: string, fromOffset: number): 
       const headers = fields.headers()
       const timeMs = isBrokerTime ? baseTimeMs : baseTimeMs + laterMs
       decoded.messages.push(
-        headers ? { stream, key, payload, headers, timeMs } : { stream, key, payload, timeMs },
+        headers
+          ? { stream, key, payload, headers, timeMs, partition }
+          : { stream, key, payload, timeMs, partition },
       )
       decoded.offsets.push(offset)
     }

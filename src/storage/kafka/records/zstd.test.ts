@@ -1,7 +1,6 @@
 import fc from 'fast-check'
 import { expect, test } from 'vitest'
-import { zstdCompress } from './compress.ts'
-import { zstdDecompress } from './decompress.ts'
+import { zstdCompress, zstdDecompress } from './zstd.ts'
 
 const TEXT = Array.from({ length: 90 }, (_, id) =>
   JSON.stringify({ id, square: id ** 2, name: `customer ${(id * 37) % 11}` }),
