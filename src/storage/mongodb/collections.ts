@@ -1,7 +1,6 @@
 import type { Document, UUID } from 'mongodb'
 import type { Connection } from './connection.ts'
 import { CODES, hasCode } from './errors.ts'
-import type { IndexOutcome } from './indexer.ts'
 
 /** With a `uuid`, a command fails once the name has passed to another collection, or to none. */
 export interface Collection {
@@ -14,6 +13,13 @@ export interface IndexDefinition {
   readonly key: Record<string, 1>
   readonly unique?: boolean
   readonly sparse?: boolean
+}
+
+export interface IndexOutcome {
+  readonly collection: string
+  readonly index: string
+  /** False if it was there already, under whatever name. */
+  readonly created: boolean
 }
 
 export function guard({ uuid }: Collection): Document {

@@ -2,6 +2,7 @@
 
 import type { Path } from '../../model/json.ts'
 import type { Exposure } from '../store.ts'
+import type { IndexOutcome } from './collections.ts'
 import type { MongoSettings } from './settings.ts'
 
 export interface IndexDescription {
@@ -15,12 +16,7 @@ export interface CollectionDescription {
   readonly indexes: IndexDescription[]
 }
 
-export interface IndexOutcome {
-  readonly collection: string
-  readonly index: string
-  /** False if it was there already, under whatever name. */
-  readonly created: boolean
-}
+export type { IndexOutcome }
 
 /** MongoDB allows 32 fields in an index and 64 indexes on a collection, some of which the store needs. */
 const INDEX_FIELDS_MAX = 32
