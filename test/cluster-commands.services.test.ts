@@ -7,12 +7,16 @@ import { describe, expect, test } from 'vitest'
 import type { StageStatus } from '../src/runtime/status.ts'
 import { get, post } from './support/http.ts'
 import { ServerProject } from './support/server-project.ts'
+import { expectSharing, startWorker, type Worker } from './support/workers.ts'
 import { manyRows, ndjson, parseLines, type Running, SHOP, Workspace } from './support/workspace.ts'
 
 const VIEW = 'customer360'
 const JSON_BODY = { 'content-type': 'application/json' }
 
-describe('without a run', () => {
+/** Each test starts many processes, which is slow on a busy machine. */
+const LONG = { timeout: 240_000 }
+
+describe('without a run', LONG, () => {
   test('send makes the topics, and dump, get and read work the view themselves', async () => {
     const { space, project } = openShop()
     expect(await space.run('check')).toMatchObject({ status: 0, stderr: '' })
@@ -87,7 +91,7 @@ describe('without a run', () => {
   })
 })
 
-describe('with two workers', () => {
+describe('with two workers', LONG, () => {
   test('commands and routes act on the whole cluster', async () => {
     const { space } = openShop()
     const [first, second] = await startWorkers(space)
@@ -168,7 +172,7 @@ describe('with two workers', () => {
     let url = ''
     for (const { server } of old) {
       expect((await server.stop()).status).toBe(0)
-      url = (await space.serve()).url
+      url = (await startWorker(space)).url
     }
     const expected = manyRows(20).map((row) => ({ ...row, orders: orders[2 * row.id - 2] }))
     expect(parseLines(await output(space, `dump ${VIEW}`))).toEqual(expected)
@@ -209,10 +213,10 @@ function openShop(): { project: ServerProject; space: Workspace; settings: strin
 }
 
 /** Resolves once each has one of the two shards. */
-async function startWorkers(space: Workspace): Promise<{ server: Running; url: string }[]> {
-  const workers = await Promise.all([space.serve(), space.serve()])
-  const shardsOf = ({ stderr }: Running): unknown => stderr.match(/(?<="shards":)\[.*?\]/g)?.at(-1)
-  await expect.poll(() => workers.map(({ server }) => shardsOf(server)).sort()).toEqual(['[0]', '[1]'])
+async function startWorkers(space: Workspace): Promise<Worker[]> {
+  const workers = await Promise.all([startWorker(space), startWorker(space)])
+  const servers = workers.map(({ server }) => server)
+  await expectSharing(servers, 2)
   return workers
 }
 

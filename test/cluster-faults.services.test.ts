@@ -13,6 +13,7 @@ import { ServerProject } from './support/server-project.ts'
 import { ShopOutput } from './support/shop-output.ts'
 import { ShopTraffic } from './support/shop-traffic.ts'
 import { type Step, TRAPPABLE, Trap } from './support/trap/trap.ts'
+import { expectSharing } from './support/workers.ts'
 import { parseLines, type Running, Workspace } from './support/workspace.ts'
 
 /** `FAULT_SEED=7 FAULT_ROUNDS=10 npm run test:services -- cluster-faults` tries other and longer histories. */
@@ -21,8 +22,10 @@ const ROUNDS = Number(process.env.FAULT_ROUNDS ?? 1)
 const LONG = { timeout: ROUNDS * 420_000 }
 const SCALE = 0.004
 const SETTINGS = readFileSync(new URL('../bench/shop/millrace.yaml', import.meta.url), 'utf8')
-const PARTITIONS = { products: 1, customers: 3, addresses: 2, orders: 4, items: 5, [VIEW]: 2 }
-const LOG = { partitions: 3, sessionTimeout: '3s' }
+const SHARDS = 5
+const PARTITIONS = { products: 1, customers: 3, addresses: 2, orders: 4, items: SHARDS, [VIEW]: 2 }
+/** The internal updates get a partition for each shard, so that every worker assembles documents. */
+const LOG = { partitions: SHARDS, sessionTimeout: '3s' }
 
 const folder = mkdtempSync(join(tmpdir(), 'millrace-'))
 let servers: Servers
@@ -36,64 +39,57 @@ afterAll(async () => {
   rmSync(folder, { recursive: true })
 })
 
-test(
-  `with seed ${SEED}, three workers on MongoDB outlive kills, freezes and restarts`,
-  LONG,
-  async (context) => {
-    const shop = await openShop('mongodb')
-    const { traffic, fate } = shop
-    const workers = await Promise.all([1, 2, 3].map(() => startWorker(shop)))
-    const faults: Record<string, (victim: number) => Promise<unknown>> = {
-      async kill(victim) {
-        expect((await workers[victim].stop('SIGKILL')).signal).toBe('SIGKILL')
-        workers[victim] = await startWorker(shop)
-      },
-      async freeze(victim) {
-        workers[victim].child.kill('SIGSTOP')
-        // Some of these are the victim's, so its session has run out by the time they are through.
-        await traffic.touch()
-        workers[victim].child.kill('SIGCONT')
-      },
-      'freeze before the store commit': (victim) => freezeAt('write', workers[victim], shop),
-      'freeze before the emit': (victim) => freezeAt('publish', workers[victim], shop),
-      'restart Kafka': () => servers.restart('kafka', { kill: fate.oneOf([true, false]) }),
-      'restart MongoDB': () => servers.restart('mongodb', { kill: fate.oneOf([true, false]) }),
+test('three workers on MongoDB outlive kills, freezes and restarts', LONG, async (context) => {
+  const shop = await openShop('mongodb')
+  const { traffic, fate } = shop
+  const workers = await Promise.all([1, 2, 3].map(() => startWorker(shop)))
+  const faults: Record<string, (victim: number) => Promise<unknown>> = {
+    async kill(victim) {
+      expect((await workers[victim].stop('SIGKILL')).signal).toBe('SIGKILL')
+      workers[victim] = await startWorker(shop)
+    },
+    async freeze(victim) {
+      workers[victim].child.kill('SIGSTOP')
+      await expectSharing(workers.toSpliced(victim, 1), SHARDS)
+      await traffic.touch()
+      workers[victim].child.kill('SIGCONT')
+    },
+    'freeze before the store commit': (victim) => freezeAt('write', workers[victim], shop),
+    'freeze before the emit': (victim) => freezeAt('publish', workers[victim], shop),
+    'restart Kafka': () => servers.restart('kafka', { kill: fate.oneOf([true, false]) }),
+    'restart MongoDB': () => servers.restart('mongodb', { kill: fate.oneOf([true, false]) }),
+  }
+  await traffic.touch()
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const name of ['kill', ...shuffled([...Object.keys(faults), 'kill'], fate)]) {
+      shop.history.push(name)
+      await expectSharing(workers, SHARDS)
+      await sleep(fate.between(0, 500))
+      await faults[name](fate.between(0, workers.length - 1))
+      await traffic.touch()
     }
-    await traffic.touch()
-    for (let round = 0; round < ROUNDS; round++) {
-      for (const name of ['kill', ...shuffled([...Object.keys(faults), 'kill'], fate)]) {
-        shop.history.push(name)
-        await sleep(fate.between(0, 500))
-        await faults[name](fate.between(0, workers.length - 1))
-        await traffic.touch()
-      }
-    }
-    await context.annotate(await expectIntact(shop))
-    for (const worker of workers) expect((await worker.stop()).status).toBe(0)
-  },
-)
+  }
+  await context.annotate(await expectIntact(shop))
+  for (const worker of workers) expect((await worker.stop()).status).toBe(0)
+})
 
-test(
-  `with seed ${SEED}, kill -9 of a worker on the embedded store repeats no change`,
-  LONG,
-  async (context) => {
-    const shop = await openShop('embedded')
-    const { workspace, traffic, fate } = shop
-    for (let round = 0; round < ROUNDS; round++) {
-      for (const step of [undefined, 'publish', 'write', undefined] as const) {
-        shop.history.push(`kill at ${step ?? 'any moment'}`)
-        const worker = await startWorker(shop)
-        await traffic.touch()
-        await (step ? new Trap(workspace, worker, step).held() : sleep(fate.between(0, 500)))
-        expect((await worker.stop('SIGKILL')).signal).toBe('SIGKILL')
-      }
+test('kill -9 of a worker on the embedded store repeats no change', LONG, async (context) => {
+  const shop = await openShop('embedded')
+  const { workspace, traffic, fate } = shop
+  for (let round = 0; round < ROUNDS; round++) {
+    for (const step of [undefined, 'publish', 'write', undefined] as const) {
+      shop.history.push(`kill at ${step ?? 'any moment'}`)
+      const worker = await startWorker(shop)
+      await traffic.touch()
+      await (step ? new Trap(workspace, worker, step).held() : sleep(fate.between(0, 500)))
+      expect((await worker.stop('SIGKILL')).signal).toBe('SIGKILL')
     }
-    await context.annotate(await expectIntact(shop))
-    const [{ counts }] = JSON.parse((await workspace.run('status --json')).stdout).stages
-    expect(counts).toMatchObject({ received: traffic.sent, documents: traffic.expected.length })
-    expect(counts.sent).toBeLessThanOrEqual(traffic.output.messages)
-  },
-)
+  }
+  await context.annotate(await expectIntact(shop))
+  const [{ counts }] = JSON.parse((await workspace.run('status --json')).stdout).stages
+  expect(counts).toMatchObject({ received: traffic.sent, documents: traffic.expected.length })
+  expect(counts.sent).toBeLessThanOrEqual(traffic.output.messages)
+})
 
 interface Shop {
   readonly project: ServerProject
@@ -112,7 +108,7 @@ async function openShop(store: 'mongodb' | 'embedded'): Promise<Shop> {
   const traffic = await ShopTraffic.open(project.kafka, SEED)
   traffic.start(SCALE)
   const history: string[] = []
-  onTestFailed(() => console.error(`The faults so far: ${history.join(', ')}`))
+  onTestFailed(() => console.error(`With seed ${SEED}, the faults so far: ${history.join(', ')}`))
   return { project, workspace, traffic, fate: new Random(~SEED), history }
 }
 
