@@ -75,13 +75,19 @@ async function stopServers() {
  * @param {Options} options
  * @returns {Promise<Bench>}
  */
-async function setUp({ workload: given, scale, seed, cacheSize, profile }) {
+async function setUp({ workload: given, scale, seed, cacheSize, outsideReaders, profile }) {
   const folder = given ?? join(scratch, 'workload')
   if (!given)
     await isolated(import.meta.resolve('./shop/workload.js'), 'writeWorkload', folder, { scale, seed })
   const workload = { snapshot: join(folder, 'snapshot'), changes: join(folder, 'changes') }
   const newProject = (name, storage) =>
-    new Project(join(scratch, name), { ...storage, cacheSize, profile, signal: exiting.signal })
+    new Project(join(scratch, name), {
+      ...storage,
+      cacheSize,
+      outsideReaders,
+      profile,
+      signal: exiting.signal,
+    })
   let floorRate
   const floor = () => (floorRate ??= measureFloor(workload.snapshot))
   const measured = {}

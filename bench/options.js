@@ -11,6 +11,7 @@ import { fileOf } from './shop/workload.js'
  * @property {string} [workload]
  * @property {string[]} [only]
  * @property {string} [cacheSize]
+ * @property {boolean} [outsideReaders]
  * @property {string} [profile]
  * @property {boolean} [keep]
  * @property {boolean} [json]
@@ -29,6 +30,7 @@ export function parseOptions(phases) {
     .addOption(workload.argParser(workloadFolder).conflicts('scale'))
     .addOption(new Option('--only <phases...>', 'run only these phases').choices(phases))
     .option('--cache-size <size>', "the size of Millrace's cache, such as 256MiB")
+    .option('--outside-readers', 'keep the lists and indexes for other programs in MongoDB')
     .option('--profile <dir>', 'write a CPU profile of each measured process there', typedPath)
     .option('--keep', 'keep the workload and the data')
     .option('--json', 'print the results as JSON')

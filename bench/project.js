@@ -30,16 +30,19 @@ export class Project {
 
   /**
    * @param {string} folder
-   * @param {{ log?: object, store?: object, cacheSize?: string, profile?: string, signal: AbortSignal }} options
+   * @param {{ log?: object, store?: object, cacheSize?: string, outsideReaders?: boolean, profile?: string, signal: AbortSignal }} options
    */
   constructor(folder, options) {
     this.#folder = folder
     this.#options = options
     const settings = readFileSync(new URL('shop/millrace.yaml', import.meta.url), 'utf8')
-    const { log = {}, store, cacheSize } = options
+    const { log = {}, store, cacheSize, outsideReaders = false } = options
     const storage = `log: ${JSON.stringify(log)}\nstore: ${JSON.stringify({ ...store, cacheSize })}\n`
     mkdirSync(folder, { recursive: true })
-    writeFileSync(join(folder, 'millrace.yaml'), storage + settings)
+    writeFileSync(
+      join(folder, 'millrace.yaml'),
+      `${storage}${settings}    outsideReaders: ${outsideReaders}\n`,
+    )
   }
 
   /**

@@ -33,6 +33,8 @@ export interface Exposure {
   readonly valueIndexes: readonly (readonly Path[])[]
   /** The names of the lists of links that a row may have. */
   readonly links: readonly string[]
+  /** No reader is expected, so their indexes are not made, and a row may be replaced where it could be changed. */
+  readonly unread?: boolean
 }
 
 /** Lists of other tables' keys, by name. Null stands for a list that is left out as too long. */

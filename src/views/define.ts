@@ -47,6 +47,7 @@ export function declareViews(settings: ViewsSettings, report: Report): DeclaredV
 
 function declareView(name: string, settings: ViewSettings, report: Report): DeclaredView {
   const { to: output = name, mode, shape, id = derivedSinkId(name), compressionWindow } = settings
+  const { outsideReaders = mode === 'key-only' || settings.id !== undefined } = settings
   const outline = outlineOf(settings, report)
   const outputPath = settings.to === undefined ? [] : ['to']
   checkName(name, [], report)
@@ -64,7 +65,11 @@ function declareView(name: string, settings: ViewSettings, report: Report): Decl
       retention: heads.length > 1 ? undefined : { keepMs: OUTPUT_KEEP_MS, compact: true },
     },
     define({ stream, shared }) {
-      const sharing = { sinkId: shared ? id : undefined, compressionWindowMs: compressionWindow }
+      const sharing = {
+        sinkId: shared ? id : undefined,
+        outsideReaders,
+        compressionWindowMs: compressionWindow,
+      }
       return planView({ name, output, mode, shape, ...sharing }, outline, stream, report)
     },
   }

@@ -9,7 +9,10 @@ import { isFlagSet, type StreamDefinition } from '../model/stream.ts'
 import type { EdgeOutline, NodeOutline, Outline } from './outline.ts'
 import { type Edge, isHead, type Lookup, type View, type ViewNode } from './view.ts'
 
-type Output = Pick<View, 'name' | 'output' | 'mode' | 'shape' | 'sinkId' | 'compressionWindowMs'>
+type Output = Pick<
+  View,
+  'name' | 'output' | 'mode' | 'shape' | 'sinkId' | 'outsideReaders' | 'compressionWindowMs'
+>
 
 interface GrowingNode extends ViewNode {
   readonly parents: Edge[]
@@ -99,12 +102,12 @@ function isTimestamp(stream: StreamDefinition, path: Path): boolean {
 }
 
 function fingerprintOf(
-  { output, mode, shape, sinkId }: Output,
+  { output, mode, shape, sinkId, outsideReaders }: Output,
   nodes: readonly ViewNode[],
   edges: readonly Edge[],
 ): string {
   const definition = [
-    sinkId === undefined ? [output, mode, shape] : [output, mode, shape, sinkId],
+    sinkId === undefined ? [output, mode, shape] : [output, mode, shape, sinkId, outsideReaders],
     nodes.map(({ id, where, indexes, stream: { name, key, variation, deleted, tombstones } }) => [
       [id, where, indexes.map(({ signature }) => signature)],
       [name, key, variation, deleted, tombstones],

@@ -75,6 +75,12 @@ const view = z.strictObject({
     .regex(ID_PATTERN, { error: 'expected 8 to 16 characters, without "$"' })
     .optional()
     .describe('With MongoDB, names the collections __sink_<id>_<node>. The default comes from the name.'),
+  outsideReaders: z
+    .boolean()
+    .optional()
+    .describe(
+      'With MongoDB, keeps the lists and indexes by which other programs read those collections. The default is true with "id" or key-only.',
+    ),
   compressionWindow: duration
     .prefault('20ms')
     .describe('With MongoDB, how long a worker gathers updates so as to assemble each document once.'),

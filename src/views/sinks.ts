@@ -12,7 +12,7 @@ export function derivedSinkId(name: string): string {
   return ID_PATTERN.test(name) ? name : `${name.slice(0, 8)}_${hash('sha256', name).slice(0, 7)}`
 }
 
-export function exposureOf({ sinkId }: View, node: ViewNode): Exposure | undefined {
+export function exposureOf({ sinkId, outsideReaders }: View, node: ViewNode): Exposure | undefined {
   if (sinkId === undefined) return undefined
   const indexes = [
     ...node.parents.flatMap((edge) => comparedPaths(edge, 'foreign')),
@@ -21,7 +21,8 @@ export function exposureOf({ sinkId }: View, node: ViewNode): Exposure | undefin
   return {
     name: `__sink_${sinkId}_${node.id.replace(/[$\0]/g, '_').slice(0, 150)}`,
     valueIndexes: [...new Map(indexes.map((paths) => [JSON.stringify(paths), paths])).values()],
-    links: node.children.map(({ field }) => field),
+    links: outsideReaders ? node.children.map(({ field }) => field) : [],
+    unread: !outsideReaders,
   }
 }
 

@@ -16,6 +16,8 @@ export interface View {
   readonly shape: Shape
   /** Names the tables that other programs may read. Present exactly if the store is shared. */
   readonly sinkId: string | undefined
+  /** Other programs do read those tables, and need their lists of children. */
+  readonly outsideReaders: boolean
   readonly compressionWindowMs: number
   /** Each parent comes before its children. */
   readonly nodes: readonly ViewNode[]

@@ -108,7 +108,9 @@ export class Catalog implements Store {
     const { _id, id, multi, exposure } = table
     const rows = await place(connection, table)
     const ours = multi.flatMap((isMulti, index) => (isMulti ? [] : [termIndex(index)]))
-    const theirs = describeExposed(exposure ? [exposure] : []).flatMap(({ indexes }) => indexes)
+    const theirs = describeExposed(exposure && !exposure.unread ? [exposure] : []).flatMap(
+      ({ indexes }) => indexes,
+    )
     await ensureIndexes(connection, rows, [...ours, ...theirs])
     for (const [index, isMulti] of multi.entries()) {
       const name = entriesName(connection.prefix, id, index)

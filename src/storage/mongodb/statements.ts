@@ -15,7 +15,15 @@ import type { TableSite } from './table-site.ts'
 const STATEMENT_OVERHEAD = 256
 const FIELD_OVERHEAD = 16
 
-export type Statement = { readonly collection: Collection; readonly bytes: number } & (
+/** From this many, one delete and an insert for each row take less time than an upsert for each. */
+const REPLACED_ROWS_MIN = 8
+
+export type Statement = {
+  readonly collection: Collection
+  readonly bytes: number
+  /** The exposed row whose value it writes. */
+  readonly shows?: { readonly site: TableSite; readonly key: string } | undefined
+} & (
   | { readonly kind: 'insert'; readonly document: Document }
   | { readonly kind: 'delete'; readonly filter: Document }
   | {
@@ -23,8 +31,6 @@ export type Statement = { readonly collection: Collection; readonly bytes: numbe
       readonly filter: Document
       readonly update: Document
       readonly upsert: boolean
-      /** The exposed row whose value it writes. */
-      readonly shows?: { readonly site: TableSite; readonly key: string }
     }
 )
 
@@ -81,17 +87,17 @@ class Plan {
   }
 
   addTable(site: TableSite, fates: ReadonlyMap<string, Fate>): void {
-    const { id, multi } = site.registration
-    const written: string[] = []
-    const removed: string[] = []
+    const { id, multi, exposure } = site.registration
+    const replaces = fates.size >= REPLACED_ROWS_MIN && (!exposure || exposure.unread === true)
+    const written = [...fates].flatMap(([key, { put, deleted }]) => (put || deleted ? [key] : []))
     this.#parts ??= { name: partsName(site.connection.prefix) }
-    for (const [key, fate] of fates) {
-      if (fate.put) this.#put(site, fate.put, fate)
-      else if (fate.deleted) removed.push(key)
-      else this.#relink(site, key, fate.lists as LinkLists)
-      if (fate.put || fate.deleted) written.push(key)
+    this.#delete(site.rows, '_id', replaces ? written : written.filter((key) => !fates.get(key)?.put))
+    // The search for a missing key steps over every deleted or uncommitted key up to the next that it may see.
+    // Going backwards, that is at the latest the row before; going forwards, the time grows as the square.
+    for (const [key, fate] of [...fates].sort(([a], [b]) => (a < b ? 1 : -1))) {
+      if (fate.put) this.#put(site, fate.put, fate, replaces)
+      else if (!fate.deleted) this.#relink(site, key, fate.lists as LinkLists)
     }
-    this.#delete(site.rows, '_id', removed)
     for (const key of written) this.#replaced.push(id + key)
     for (const index of multi.keys()) {
       const name = site.entries(index)
@@ -108,16 +114,30 @@ class Plan {
     return this.#statements.concat(this.#newParts)
   }
 
-  #put(site: TableSite, put: Put, { deleted, lists }: Fate): void {
+  #put(site: TableSite, put: Put, { deleted, lists }: Fate, isGone: boolean): void {
     const { exposure } = site.registration
     const { key } = put
     const own = this.#ownFields(site, put)
-    const base = { kind: 'update', collection: site.rows, filter: { _id: key }, upsert: true } as const
+    const collection = site.rows
+    const add = (update: Document, bytes: number, shows?: Statement['shows']): void => {
+      if (isGone)
+        this.#statements.push({ kind: 'insert', collection, document: { _id: key, ...update }, bytes, shows })
+      else
+        this.#statements.push({
+          kind: 'update',
+          collection,
+          filter: { _id: key },
+          upsert: true,
+          update,
+          bytes,
+          shows,
+        })
+    }
     const text = textOf(put)
     if (!exposure || text === '') {
       // To outside readers a remembered deletion has no value, no links, and a `__pk` that is no key.
       if (exposure) own.set.__pk = key
-      this.#statements.push({ ...base, update: own.set, bytes: own.bytes })
+      add(own.set, own.bytes)
       return
     }
     const record = recordFields(
@@ -131,9 +151,9 @@ class Plan {
     const $set = Object.assign(record.set, links?.set, own.set)
     // A put keeps the links that the row has, and else replaces the whole document.
     const $unset = { ...(!record.loss && { __incomplete: 1 }) }
-    const update = deleted || links ? $set : { $set, $unset }
+    const update = deleted || links || isGone ? $set : { $set, $unset }
     const bytes = own.bytes + record.bytes + (links?.bytes ?? 0)
-    this.#statements.push({ ...base, update, bytes, shows: { site, key } })
+    add(update, bytes, { site, key })
   }
 
   #ownFields(site: TableSite, put: Put): Fields {

@@ -131,7 +131,7 @@ class Refusals implements Showing {
 
   /** Says whether leaving out a value may help. */
   add(error: unknown): boolean {
-    if (!(error instanceof StatementFailed) || error.statement.kind !== 'update') return false
+    if (!(error instanceof StatementFailed)) return false
     const { shows } = error.statement
     if (!shows || !hasCode(error, ...CONTENT_CODES) || this.refusal(shows.site, shows.key)) return false
     const reasons = this.#reasons.get(shows.site) ?? new Map()

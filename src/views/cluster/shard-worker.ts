@@ -27,7 +27,7 @@ import { type LinkTrail, movesLinks } from './link-trail.ts'
 import { Linker } from './linker.ts'
 import { type SweepParts, stepSharedSweep } from './shared-sweep.ts'
 import type { Track } from './tracks.ts'
-import type { Update } from './updates.ts'
+import { linksFirst, type Update } from './updates.ts'
 
 export interface ShardParts extends SweepParts {
   readonly stateRow: StateRow
@@ -47,7 +47,6 @@ export class ShardWorker implements StageWorker {
   readonly #linker: Linker
   readonly #types: TypeWatch
   readonly #load = new Load()
-  /** Readers follow the lists when they are told a key, so a document waits for its lists. */
   readonly #linksFirst: boolean
 
   constructor(parts: ShardParts) {
@@ -64,7 +63,7 @@ export class ShardWorker implements StageWorker {
     )
     this.#linker = new Linker(view, tables, this.#records, state)
     this.#types = new TypeWatch(view, state.leanings)
-    this.#linksFirst = view.mode === 'key-only'
+    this.#linksFirst = linksFirst(view)
   }
 
   pending(): Urgency | undefined {
@@ -183,7 +182,7 @@ export class ShardWorker implements StageWorker {
   }
 
   async #applyTo(node: ViewNode, changes: readonly Version[], writes: Write[]): Promise<void> {
-    const { tables, state, tracks } = this.#parts
+    const { view, tables, state, tracks } = this.#parts
     // The sweep finds a document without a record only if it is stored, and another shard may be about to store it.
     for (const { key, text } of state.loading && isHead(node) ? changes : [])
       if (text === null) tracks.of('assemble', BACKFILLED).fresh.documents.add(documentKey(node.id, key))
@@ -192,7 +191,7 @@ export class ShardWorker implements StageWorker {
     for (const applied of await applyChanges(node, tables.of(node), changes, writes)) {
       if (applied.backfill && state.loading) continue
       const lane = applied.backfill ? BACKFILLED : LIVE
-      const relinks = movesLinks(node, applied)
+      const relinks = view.outsideReaders && movesLinks(node, applied)
       for (const row of [applied.before, applied.after]) {
         if (relinks) (tracks.of('link', lane).fresh as LinkTrail).change(node, row)
         if (!(relinks && this.#linksFirst)) tracks.of('assemble', lane).fresh.touch(node, row)

@@ -49,7 +49,7 @@ async function sendSlice(
   { view, tables, tracks }: SweepParts,
   effects: Effects,
 ): Promise<Sweep | undefined> {
-  const parents = view.nodes.filter(({ children }) => children.length > 0).reverse()
+  const parents = view.nodes.filter(({ children }) => view.outsideReaders && children.length > 0).reverse()
   const node = parents[pass]
   if (node) {
     const keys = await tables.of(node).keys({ after, rowsMax: SLICE_DOCUMENTS_MAX })

@@ -21,12 +21,16 @@ export interface Update {
   readonly bulk: boolean
 }
 
-export function exchangeOf({ name, mode, compressionWindowMs }: View): Exchange {
-  // A key-only message tells readers to follow the lists, so these are written a hop earlier.
+/** A key-only message tells readers to follow the lists, so these are written a hop earlier. */
+export function linksFirst({ mode, outsideReaders }: View): boolean {
+  return mode === 'key-only' && outsideReaders
+}
+
+export function exchangeOf(view: View): Exchange {
   return {
-    stream: `${name}.internal-updates`,
-    windowMs: compressionWindowMs,
-    hops: mode === 'key-only' ? 2 : 1,
+    stream: `${view.name}.internal-updates`,
+    windowMs: view.compressionWindowMs,
+    hops: linksFirst(view) ? 2 : 1,
   }
 }
 

@@ -42,6 +42,7 @@ class ServerTrial {
   readonly #dice: Dice
   readonly #sent: Message[] = []
   readonly #shared: boolean
+  readonly #outsideReaders: boolean
   #workers: Worker[] = []
   /** Frozen in a commit, or going by an earlier definition. They are let go after the others have come to rest. */
   #stale: Worker[] = []
@@ -54,6 +55,7 @@ class ServerTrial {
     this.#dice = dice
     this.#shared = rig.site.type === 'mongodb'
     this.definition = randomDefinition(dice)
+    this.#outsideReaders = dice.chance(70)
   }
 
   async play(): Promise<void> {
@@ -80,7 +82,11 @@ class ServerTrial {
 
   async #addWorker(): Promise<void> {
     const { view, streams, documentBytesMax } = this.definition
-    const { views, catalog } = plan({ view: { ...view, compressionWindow: '5ms' } }, streams, this.#shared)
+    const { views, catalog } = plan(
+      { view: { ...view, compressionWindow: '5ms', outsideReaders: this.#outsideReaders } },
+      streams,
+      this.#shared,
+    )
     this.#view = views[0] as View
     const stage = viewStage(this.#view, {
       documentBytesMax,
@@ -128,7 +134,7 @@ class ServerTrial {
     // A lone HEAD is renamed without a message.
     if (!this.#redefined) assert.deepEqual([...folded.keys()].sort(), [...stored.keys()].sort())
     this.#last = { stored, folded }
-    if (!this.#shared) return
+    if (!this.#shared || !view.outsideReaders) return
     const expected = new Reference(definition.streams, this.#sent).documents(definition.view)
     assert.deepEqual(await documentsByLists(view, this.rig.storage.store), expected)
   }

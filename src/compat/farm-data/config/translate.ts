@@ -57,6 +57,7 @@ export function translate(root: Section, { shape, storeOnly }: TranslateOptions)
     to: streams.output,
     mode: processor?.value('mode', z.enum(MODES).optional()),
     shape: shape ?? writtenShape,
+    outsideReaders: processor?.value('outsideReaders', z.boolean().optional()),
     compressionWindow: `${kafka?.updates?.value('compressionWindowMs', windowSchema) ?? 250}ms`,
   }
   const server = storeOnly ? undefined : root.optionalSection('server')
