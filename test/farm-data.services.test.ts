@@ -6,7 +6,7 @@ import { BROKERS, exampleWith, STATE } from '../src/compat/farm-data/testing/con
 import { type ConsoleRecord, consoleConsume, consoleProduce } from '../src/storage/kafka/testing/console.ts'
 import { get, post } from './support/http.ts'
 import { ServerProject } from './support/server-project.ts'
-import { startWorker } from './support/workers.ts'
+import { expectSharing, startWorker } from './support/workers.ts'
 import { ndjson, Workspace } from './support/workspace.ts'
 
 const ID = 'library_loans'
@@ -57,7 +57,7 @@ test("reads what Kafka's console producer writes, and its console consumer reads
     ]),
     produce('books', [{ key: '{"isbn":"978-1","copy":2}', payload: JSON.stringify(created(BOOK)) }]),
   ])
-  const { url } = await startWorker(space, '-c farm')
+  const url = await serve(space)
   const removal = { key: { id: 2 }, payload: { op: 'd', before: BEN, after: null } }
   expect((await space.run(`dump ${ID} -c farm`)).status).toBe(0)
   await post(`${url}/v1/streams/members?wait=true`, ndjson([removal]))
@@ -81,7 +81,7 @@ test("reads what Kafka's console producer writes, and its console consumer reads
 test('in key-only mode, a MongoDB client follows an emitted key to the whole document', async () => {
   const { project, space } = openLibrary('key-only')
   await project.makeTopics(TOPICS)
-  const { url } = await startWorker(space, '-c farm')
+  const url = await serve(space)
   const send = async (node: string, key: object, payload: object): Promise<void> => {
     const reply = await post(`${url}/v1/streams/${node}?wait=true`, ndjson([{ key, payload }]))
     expect(reply.json).toEqual({ accepted: 1, rejected: [] })
@@ -120,6 +120,12 @@ function openLibrary(mode: string): { project: ServerProject; space: Workspace }
     'processor/internalUpdates/config/consumer/group.id': group,
   })
   return { project, space: new Workspace({ 'farm/farm-data.json': file }) }
+}
+
+async function serve(space: Workspace): Promise<string> {
+  const { server, url } = await startWorker(space, '-c farm')
+  await expectSharing([server], Math.max(...Object.values(TOPICS)))
+  return url
 }
 
 function created(after: object): object {
