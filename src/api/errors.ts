@@ -8,6 +8,7 @@ const STATUS: Record<FailureKind, number> = {
   conflict: 409,
   'too-large': 413,
   failed: 500,
+  unavailable: 503,
 }
 
 /** A refusal that only HTTP knows. */

@@ -29,7 +29,8 @@ export function formatProblem({ place, code, cause, fix }: Problem): string {
 }
 
 /** Decides the exit status of a command and the status of an HTTP reply. */
-export type FailureKind = 'usage' | 'project' | 'not-found' | 'conflict' | 'too-large' | 'failed'
+export type FailureKind =
+  'usage' | 'project' | 'not-found' | 'conflict' | 'too-large' | 'unavailable' | 'failed'
 
 /** A failure that is explained to the user. Any other error is a fault of ours or of the machine. */
 export class MillraceError extends Error {

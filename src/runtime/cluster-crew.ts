@@ -28,10 +28,7 @@ export class ClusterCrew extends Crew {
     if (this.holdsShardsOf(subject.name)) return own
     const working = await this.#working.get(subject.name, () => this.#cluster.working(jobOf(subject)))
     if (own !== undefined) return typeof working === 'string' ? working : own
-    if (working !== undefined) return working
-    // Others rely on the output, so a command that was given another project file does not rebuild it.
-    const { fingerprint } = await this.parts.ledger.progress(subject.name)
-    return ['', fingerprintOf(subject)].includes(fingerprint) ? undefined : changedDefinition(subject.name)
+    return working ?? ((await this.#hasChanged(subject)) ? changedDefinition(subject.name) : undefined)
   }
 
   override failureOf(name: string): string | undefined {
@@ -52,12 +49,19 @@ export class ClusterCrew extends Crew {
 
   protected async postsOfStandIn(stage: Stage): Promise<Post[]> {
     const count = await this.#shardCount(stage)
-    const confirm = async (): Promise<boolean> => (await this.#cluster.working(jobOf(stage))) === undefined
+    const confirm = async (): Promise<boolean> =>
+      (await this.#cluster.working(jobOf(stage))) === undefined && !(await this.#hasChanged(stage))
     return Array.from({ length: count }, (_, index) => ({
       shard: { index, count },
       confirm,
       report: () => {},
     }))
+  }
+
+  /** Others rely on the output, so a command that was given another project file does not rebuild it. */
+  async #hasChanged(subject: Stage | Task): Promise<boolean> {
+    const { fingerprint } = await this.parts.ledger.progress(subject.name)
+    return fingerprint !== '' && fingerprint !== fingerprintOf(subject)
   }
 
   #join(subject: Stage | Task, count: number, shift: Shift): Membership {

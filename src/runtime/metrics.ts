@@ -45,6 +45,11 @@ const FROM_STATUS: readonly StatusMetric[] = [
 /** Prometheus metrics: the status as it is at each scrape, and the timing of this process's turns. */
 export class Metrics {
   readonly registry = new Registry()
+  readonly #storageUp = new Gauge({
+    name: 'millrace_storage_up',
+    help: '1 if the log and the store answered this scrape, and else 0.',
+    registers: [this.registry],
+  })
   readonly #runtime: Runtime
   readonly #refreshers: ((status: Status) => void)[] = []
 
@@ -73,8 +78,10 @@ export class Metrics {
   }
 
   async text(): Promise<string> {
-    const status = await this.#runtime.status()
-    for (const refresh of this.#refreshers) refresh(status)
+    // In an outage, what the process knows by itself is needed most.
+    const status = await this.#runtime.status().catch(() => undefined)
+    this.#storageUp.set(status ? 1 : 0)
+    for (const refresh of this.#refreshers) refresh(status ?? { stages: [], streams: [] })
     return this.registry.metrics()
   }
 

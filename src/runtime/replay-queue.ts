@@ -1,6 +1,6 @@
 import { createHash, randomInt } from 'node:crypto'
 import type { Clock } from '../model/clock.ts'
-import { encode } from '../model/code.ts'
+import { CODE_TOP, encode } from '../model/code.ts'
 import { fieldText } from '../model/json-text.ts'
 import type { Message } from '../model/message.ts'
 import type { Batch, Position } from '../storage/log.ts'
@@ -127,7 +127,7 @@ export class ReplayQueue {
 
   update(entry: QueueEntry): Write {
     const stage = encode(entry.stage)
-    const terms = [stage, entry.requested ? stage : null]
+    const terms = [stage, entry.requested ? stage + encode(entry.shard ?? 0) : null]
     return { table: this.#table, key: entry.id, value: JSON.stringify(entry), terms }
   }
 
@@ -155,9 +155,11 @@ export class ReplayQueue {
     for await (const rows of pages) yield rows.map(entryOf)
   }
 
-  /** Some of the entries that wait for this stage to try them again. */
-  async requested(stage: string): Promise<QueueEntry[]> {
-    const [found] = await this.#table.find(BY_REQUEST, [encode(stage)], PAGE_ROWS)
+  /** Some of the entries that wait for this stage, or for one of its shards, to try them again. */
+  async requested(stage: string, shard?: number): Promise<QueueEntry[]> {
+    const from = encode(stage)
+    const probe = shard === undefined ? { from, to: from + CODE_TOP } : from + encode(shard)
+    const [found] = await this.#table.find(BY_REQUEST, [probe], PAGE_ROWS)
     return found?.rows.map(entryOf) ?? []
   }
 

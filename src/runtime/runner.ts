@@ -1,5 +1,5 @@
 import type { LoggedMessage, Message } from '../model/message.ts'
-import { messageOf } from '../model/problem.ts'
+import { MillraceError, messageOf } from '../model/problem.ts'
 import { Fenced, type Owner, type Refusal, type Storage } from '../storage/storage.ts'
 import type { Write } from '../storage/store.ts'
 import { Bell, sleep } from './bell.ts'
@@ -136,7 +136,11 @@ export abstract class Runner {
     if (error instanceof Fenced) return logger.info(place, `${this.name}: ${error.message}`)
     this.failure = messageOf(error)
     this.#failuresInRow++
-    logger.error({ ...place, err: error }, `${this.name} failed and will be retried: ${this.failure}`)
+    // An error that explains itself needs no stack trace.
+    logger.error(
+      error instanceof MillraceError ? place : { ...place, err: error },
+      `${this.name} failed and will be retried: ${this.failure}`,
+    )
     // If the store itself is what fails, the log line above says so.
     await this.#owner?.note([ledger.setFailure(this.name, place.shard, this.failure)]).catch(() => {})
     bell.ring()

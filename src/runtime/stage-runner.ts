@@ -1,5 +1,6 @@
 import type { LoggedMessage } from '../model/message.ts'
 import type { Batch, ReadLimits } from '../storage/log.ts'
+import type { Owner } from '../storage/storage.ts'
 import type { Feed } from './feed.ts'
 import type { Post } from './post.ts'
 import type { QueueEntry } from './replay-queue.ts'
@@ -58,18 +59,30 @@ export class StageRunner extends Runner {
   }
 
   async #open(): Promise<Session | undefined> {
-    const { parts, post } = this
     const owner = await this.own()
     if (!owner) return undefined
-    const stored = await parts.ledger.shardProgress(this.name, post.shard.index)
+    const evicted: Owner[] = []
+    try {
+      const session = await this.#openAs(owner, () => this.#evictOthers(evicted))
+      // Only now, as until the commit above their outboxes were the only record of what a broker had refused.
+      if (session) for (const other of evicted) await other.commit({ writes: [], messages: [] })
+      return session
+    } finally {
+      await Promise.allSettled(evicted.map((other) => other.release()))
+    }
+  }
+
+  async #openAs(owner: Owner, evictOthers: () => Promise<void>): Promise<Session | undefined> {
+    const { parts } = this
+    const { shard } = this.post
+    const stored = await parts.ledger.shardProgress(this.name, shard.index)
     const effects = new Effects()
-    const surroundings = { ...parts, shard: post.shard, evictOthers: () => this.#evictOthers() }
-    const opened = await this.#stage.open(surroundings, effects)
+    const opened = await this.#stage.open({ ...parts, shard, evictOthers }, effects)
     if (!opened) {
       if (effects.writes.length > 0) await owner.note(effects.writes)
       return undefined
     }
-    const reading = { shard: post.shard, limits: this.#batchLimits, wake: () => this.alarm.ring() }
+    const reading = { shard, limits: this.#batchLimits, wake: () => this.alarm.ring() }
     this.#session = await Session.open(
       { stage: this.#stage, opened, stored, atomic: owner.atomic, ...reading },
       parts,
@@ -81,25 +94,33 @@ export class StageRunner extends Runner {
     return this.#session
   }
 
-  async #evictOthers(): Promise<void> {
+  async #evictOthers(evicted: Owner[]): Promise<void> {
     const { index, count } = this.post.shard
     for (let other = 0; other < count; other++) {
       if (other === index) continue
       const owner = await this.parts.storage.claim(this.name, other)
-      try {
-        this.refusals = this.refusals.concat(await owner.recover())
-        await owner.commit({ writes: [], messages: [] })
-      } finally {
-        await owner.release()
-      }
+      evicted.push(owner)
+      this.refusals = this.refusals.concat(await owner.recover())
     }
   }
 
   async #requested(): Promise<QueueEntry[]> {
-    const { orders, queue } = this.parts
+    const { orders, queue, storage } = this.parts
     const hasAny = async (): Promise<boolean> => (await queue.requested(this.name)).length > 0
-    if (!(await orders.get(`requested/${this.name}`, hasAny))) return []
-    return (await queue.requested(this.name)).filter(({ shard = 0 }) => shard === this.post.shard.index)
+    if (storage.cluster && !(await orders.get(`requested/${this.name}`, hasAny))) return []
+    return queue.requested(this.name, this.post.shard.index)
+  }
+
+  /** Asked after a read, so that nothing sent after a pause or a replay was asked for can overtake it. */
+  async #hasNewOrders(): Promise<boolean> {
+    const { ledger, queue, orders } = this.parts
+    const [paused, entries] = await Promise.all([
+      ledger.isPaused(this.name),
+      queue.requested(this.name, this.post.shard.index),
+    ])
+    if (!paused && entries.length === 0) return false
+    orders.forget()
+    return true
   }
 
   /** The two alternate, unless the worker wants all its input first. */
@@ -121,13 +142,9 @@ export class StageRunner extends Runner {
   }
 
   async #take(session: Session, feed: Feed, batch: Batch): Promise<number> {
-    const { ledger, orders, clock } = this.parts
+    const { clock } = this.parts
     const isInput = feed === session.input
-    // Checked again after the read, so that nothing sent after `pause` answered is ever taken.
-    if (isInput && (await ledger.isPaused(this.name))) {
-      orders.forget()
-      return 0
-    }
+    if (isInput && (await this.#hasNewOrders())) return 0
     await this.#work(session, async (effects) => {
       const taken = await session.worker.take(batch, effects)
       if (!Number.isInteger(taken) || taken < 1 || taken > batch.messages.length)

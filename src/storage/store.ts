@@ -27,8 +27,9 @@ export interface Row {
  * (model/key.ts), and each value is a JSON object or empty.
  */
 export interface Exposure {
-  /** The name that they know it by. It passes to whichever table was last made with it. */
+  /** The name that they know it by. It passes to a new table, unless that has a lower rank than its holder. */
   readonly name: string
+  readonly rank?: number
   /** Their indexes on the value, each with one field or more. */
   readonly valueIndexes: readonly (readonly Path[])[]
   /** The names of the lists of links that a row may have. */

@@ -22,8 +22,8 @@ export abstract class Entry {
 }
 
 /**
- * One view's memory budget, for its records and its fragments. Keeping them current takes every change
- * passing through this process: where the store is shared between workers, the budget must be 0.
+ * One view's memory budget, for its records and its fragments. Keeping them current takes knowing of every
+ * change: where the store is shared, each shard has its own, and a Journal to tell it of the others' changes.
  */
 export class Cache {
   readonly #shelves: Shelf<Entry>[] = []

@@ -17,6 +17,9 @@ export interface DocumentMeta {
   readonly oversize: boolean
 }
 
+/** No view has this epoch. It marks a document that a broker has refused, which so counts as not emitted. */
+export const UNSENT_EPOCH = 0
+
 const VALUE_START = writeChange({ op: 'r', before: null, after: '' }).length - 1
 
 export function documentKey(headId: string, keyCode: string): string {

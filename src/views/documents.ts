@@ -114,10 +114,7 @@ export class Documents {
 
   async #isAdopting(state: ViewState): Promise<boolean> {
     if (this.#view.sinkId === undefined) return state.adopted.length > 0
-    const shards = await (await ShardRows.open(this.#storage.store, this.#view)).all()
-    return [...shards.values()].some(
-      ({ generation, adopted }) => generation < state.generation || adopted.length > 0,
-    )
+    return (await ShardRows.open(this.#storage.store, this.#view)).isAdopting(state.generation)
   }
 
   async #documents(): Promise<Table> {

@@ -12,6 +12,7 @@ import {
   headIdIn,
   keyCodeIn,
   readMeta,
+  UNSENT_EPOCH,
   writeMeta,
 } from './document-row.ts'
 import type { ViewState } from './state.ts'
@@ -168,7 +169,8 @@ export class Emitter {
     if (!last?.hash) return
     const payload = writeChange({
       op: 'd',
-      before: this.#view.mode === 'key-only' ? null : before,
+      // With a document that a broker has refused, the delete would be refused too.
+      before: this.#view.mode === 'key-only' || last.epoch === UNSENT_EPOCH ? null : before,
       after: null,
     })
     effects.messages.push(this.#message(key, payload, headers), this.#message(key, null, headers))

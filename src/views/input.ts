@@ -2,11 +2,18 @@ import type { Message } from '../model/message.ts'
 import type { StreamDefinition } from '../model/stream.ts'
 import { breathe } from '../runtime/breathe.ts'
 import { versionIn } from './incoming.ts'
-import type { Version } from './node-row.ts'
+import { nodeRow, type Version } from './node-row.ts'
 import type { View } from './view.ts'
 
 const HEAD_CHANGES_MAX = 2048
 const MESSAGES_PER_BREATH = 4096
+
+/** Keys and terms are kept whole in a shared store's indexes, and travel between shards. */
+const INDEXED_CHARACTERS_MAX = 2 ** 20
+/** No message that is shorter can come near that. */
+const WIDE_CHARACTERS_MIN = 4096
+const TOO_WIDE =
+  'The key and the fields that joins compare take more than 1 MiB, which is the most with MongoDB. Key and join the record by shorter fields.'
 
 /** Messages, read and sorted by stream. */
 export interface Input {
@@ -43,6 +50,10 @@ export async function readInput(
       unusable.push({ index: count, reason: version.reason })
       continue
     }
+    if (view.sinkId !== undefined && isTooWide(view, message, version)) {
+      unusable.push({ index: count, reason: TOO_WIDE })
+      continue
+    }
     const isHistory = adopted.includes(message.stream)
     if (forwarded.includes(message.stream) && !isHistory) {
       const id = `${message.stream} ${version.key}`
@@ -52,4 +63,12 @@ export async function readInput(
     versions.get(message.stream)?.push(isHistory ? { ...version, backfill: true } : version)
   }
   return { count, versions, unusable }
+}
+
+function isTooWide(view: View, { stream, key, payload }: Message, version: Version): boolean {
+  if (key.length + (payload?.length ?? 0) < WIDE_CHARACTERS_MIN) return false
+  return view.nodes.some((node) => {
+    const terms = node.stream.name === stream ? nodeRow(node, version).terms.flat() : []
+    return terms.reduce((sum, term) => sum + (term?.length ?? 0), version.key.length) > INDEXED_CHARACTERS_MAX
+  })
 }

@@ -83,6 +83,14 @@ export class Records {
     }
   }
 
+  /** Drops what is cached of this version of a record, or should hold it. */
+  forget(node: ViewNode, row: Row): void {
+    const { byKey, byIndex } = this.#shelves[node.number] as NodeShelves
+    this.#cache.drop(byKey?.get(row.key))
+    for (const [index, shelf] of byIndex.entries())
+      if (shelf) for (const term of termsOf(row, index)) this.#cache.drop(shelf.get(term))
+  }
+
   async #through<Asked extends Probe>(
     shelf: Shelf<Group> | undefined,
     probes: readonly Asked[],

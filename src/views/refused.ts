@@ -2,11 +2,8 @@ import { keyCodeOfText } from '../model/key.ts'
 import type { Effects } from '../runtime/stage.ts'
 import type { Refusal } from '../storage/storage.ts'
 import type { Table } from '../storage/store.ts'
-import { documentKey, readMeta, writeMeta } from './document-row.ts'
+import { documentKey, readMeta, UNSENT_EPOCH, writeMeta } from './document-row.ts'
 import type { View } from './view.ts'
-
-/** No view has this epoch, so a document that is marked with it counts as not emitted. */
-const UNSENT_EPOCH = 0
 
 /** Puts the documents that a broker would not take in the replay queue, until a version of them goes out. */
 export async function queueRefused(

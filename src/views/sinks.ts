@@ -12,7 +12,11 @@ export function derivedSinkId(name: string): string {
   return ID_PATTERN.test(name) ? name : `${name.slice(0, 8)}_${hash('sha256', name).slice(0, 7)}`
 }
 
-export function exposureOf({ sinkId, outsideReaders }: View, node: ViewNode): Exposure | undefined {
+export function exposureOf(
+  { sinkId, outsideReaders }: View,
+  node: ViewNode,
+  generation = 0,
+): Exposure | undefined {
   if (sinkId === undefined) return undefined
   const indexes = [
     ...node.parents.flatMap((edge) => comparedPaths(edge, 'foreign')),
@@ -20,6 +24,7 @@ export function exposureOf({ sinkId, outsideReaders }: View, node: ViewNode): Ex
   ]
   return {
     name: `__sink_${sinkId}_${node.id.replace(/[$\0]/g, '_').slice(0, 150)}`,
+    rank: generation,
     valueIndexes: [...new Map(indexes.map((paths) => [JSON.stringify(paths), paths])).values()],
     links: outsideReaders ? node.children.map(({ field }) => field) : [],
     unread: !outsideReaders,

@@ -7,14 +7,8 @@ import { StateRow, type ViewState } from './state.ts'
 import { newSweep } from './sweep.ts'
 import { Tables } from './tables.ts'
 import { BACKFILLED, LIVE } from './trail.ts'
-import { streamsOf, type View } from './view.ts'
+import { streamsOf, type View, type ViewLimits } from './view.ts'
 import { ViewWorker } from './worker.ts'
-
-export interface ViewLimits {
-  readonly documentBytesMax: number
-  /** This view's share of the cache. */
-  readonly cacheBytesMax: number
-}
 
 export function viewStage(view: View, { documentBytesMax, cacheBytesMax }: ViewLimits): Stage {
   const reads = streamsOf(view)
@@ -22,7 +16,7 @@ export function viewStage(view: View, { documentBytesMax, cacheBytesMax }: ViewL
   const common = { name: view.name, kind: 'view', reads, writes: [view.output], fingerprint }
   if (view.sinkId !== undefined) {
     const open: Stage['open'] = (surroundings, effects) =>
-      openShard(view, documentBytesMax, surroundings, effects)
+      openShard(view, { documentBytesMax, cacheBytesMax }, surroundings, effects)
     return { ...common, exchange: exchangeOf(view), open }
   }
   return {

@@ -19,7 +19,10 @@ export class Tables {
     const nodes: Table[] = []
     for (const node of view.nodes)
       nodes.push(
-        await store.table({ ...nodeTableSpec(view, generation, node), exposure: exposureOf(view, node) }),
+        await store.table({
+          ...nodeTableSpec(view, generation, node),
+          exposure: exposureOf(view, node, generation),
+        }),
       )
     const work = await store.table({ name: `${generationPrefix(view, generation)}work` })
     return new Tables(await openDocumentsTable(store, view), work, nodes)
@@ -33,6 +36,11 @@ export class Tables {
 /** It outlives generations, so that a rebuild emits only what differs, and readers see no gap. */
 export function openDocumentsTable(store: Store, view: View): Promise<Table> {
   return store.table({ name: `view/${view.name}/documents` })
+}
+
+/** Only a view with shards has one. */
+export function openJournalTable(store: Store, view: View, generation: number): Promise<Table> {
+  return store.table({ name: `${generationPrefix(view, generation)}journal` })
 }
 
 /** Named by the fingerprint too, so that a table left by a crash never meets another definition. */

@@ -30,6 +30,12 @@ export interface View {
   readonly fingerprint: string
 }
 
+export interface ViewLimits {
+  readonly documentBytesMax: number
+  /** This view's share of the cache. */
+  readonly cacheBytesMax: number
+}
+
 export interface ViewNode {
   /** Its place in `View.nodes`. */
   readonly number: number

@@ -74,8 +74,8 @@ export class ServerRig {
 
   async open(stages: readonly Stage[], options: Partial<RuntimeOptions> = {}): Promise<Worker> {
     const tripwire = new Tripwire(await this.site.halves())
-    const error = ({ err }: { err?: unknown }): unknown =>
-      err instanceof PlannedCrash || this.errors.push(err)
+    const error = ({ err }: { err?: unknown }, text: string): unknown =>
+      err instanceof PlannedCrash || this.errors.push(err ?? text)
     const storage = new PairedStorage(tripwire.halves)
     const defaults = { storage, clock: systemClock, logger: { ...silentLogger, error }, streams: [] }
     const worker = new Worker(await Runtime.open({ ...defaults, stages, ...options }), tripwire)

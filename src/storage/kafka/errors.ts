@@ -15,7 +15,7 @@ export class KafkaError extends MillraceError {
   readonly response: unknown
 
   constructor(id: string, retriable: boolean, problem: Problem, response?: unknown) {
-    super('failed', problem)
+    super(retriable ? 'unavailable' : 'failed', problem)
     this.id = id
     this.retriable = retriable
     this.response = response

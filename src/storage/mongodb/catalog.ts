@@ -6,7 +6,15 @@ import { type Collection, dropCollection, ensureIndexes } from './collections.ts
 import type { Connection } from './connection.ts'
 import { CODES, hasCode } from './errors.ts'
 import { describeExposed } from './indexer.ts'
-import { ENTRY_ROW_INDEX, entriesName, FORMAT, partsName, type Registration, termIndex } from './layout.ts'
+import {
+  ENTRY_ROW_INDEX,
+  entriesName,
+  FORMAT,
+  partsName,
+  type Registration,
+  tablesName,
+  termIndex,
+} from './layout.ts'
 import { ExposedTable, MongoTable } from './mongo-table.ts'
 import { locate, place } from './placement.ts'
 import { despiteStalls } from './stalled.ts'
@@ -30,7 +38,7 @@ export class Catalog implements Store {
 
   constructor(connection: Connection) {
     this.#connection = connection
-    this.#name = `${connection.prefix}tables`
+    this.#name = tablesName(connection.prefix)
   }
 
   table(spec: TableSpec): Promise<Table> {

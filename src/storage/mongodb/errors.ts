@@ -54,7 +54,8 @@ export function explain(error: unknown, { url, place, database }: Whereabouts): 
   const isFromLookUp = error instanceof Error && 'syscall' in error
   if (!(error instanceof MongoError || isFromLookUp)) return error
   const said = withoutSecrets(messageOf(error), url)
-  return new MillraceError('failed', { place, ...diagnose(error, said, database) })
+  const problem = { place, ...diagnose(error, said, database) }
+  return new MillraceError(problem.code === 'mongodb-unreachable' ? 'unavailable' : 'failed', problem)
 }
 
 export function withoutSecrets(text: string, url: string): string {

@@ -2,6 +2,7 @@
 //  - `tables` has a document for each table, `fences` for each claimed name, `leases` for each lease.
 //  - A table's rows are a collection, with the key as `_id`. A single index is a field of the row.
 //  - A multi index is a collection of entries, because MongoDB cannot read an index on an array in order.
+//  - A long body is compressed, unless other programs read the row.
 //  - A body that is too long for its row lies in `parts`, which all tables share.
 
 import type { Exposure } from '../store.ts'
@@ -30,6 +31,8 @@ export interface StoredRow {
    * it begins with a line of JSON that lists their terms.
    */
   readonly _v: string | number
+  /** The body in raw DEFLATE, if it is kept so. `_v` is then its length. */
+  readonly _z?: { readonly buffer: Uint8Array }
   readonly [term: `_t${number}`]: string | null
 }
 
@@ -66,6 +69,10 @@ export function homeName(prefix: string, id: string): string {
 
 export function entriesName(prefix: string, id: string, index: number): string {
   return `${prefix}terms.${id}.${index}`
+}
+
+export function tablesName(prefix: string): string {
+  return `${prefix}tables`
 }
 
 export function partsName(prefix: string): string {

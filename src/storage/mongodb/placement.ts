@@ -12,7 +12,7 @@ import {
   renameCollection,
 } from './collections.ts'
 import type { Connection } from './connection.ts'
-import { homeName, type Registration } from './layout.ts'
+import { homeName, type Registration, tablesName } from './layout.ts'
 
 const MARK_FIELD = '_millrace'
 
@@ -37,10 +37,19 @@ export async function place(connection: Connection, table: Registration): Promis
     if (atHome) return atHome
     if (!holder) await createCollection(connection, table.exposure?.name ?? home)
     else if (holder.mark === undefined) await adopt(connection, holder, home)
-    else if (holder.mark.replace(/\w+$/, '') === homeName(connection.prefix, ''))
-      await renameCollection(connection, holder, holder.mark)
-    else throw taken(connection, holder.name, 'belongs to a project with another namespace')
+    else if (holder.mark.replace(/\w+$/, '') !== homeName(connection.prefix, ''))
+      throw taken(connection, holder.name, 'belongs to a project with another namespace')
+    else if (await outranks(connection, holder.mark, table)) await createCollection(connection, home)
+    else await renameCollection(connection, holder, holder.mark)
   }
+}
+
+/** A worker that has slept through a rebuild may make its old tables again. */
+async function outranks(connection: Connection, mark: string, { exposure }: Registration): Promise<boolean> {
+  const id = mark.slice(homeName(connection.prefix, '').length)
+  const filter = { id, 'exposure.rank': { $gt: exposure?.rank ?? 0 } }
+  const query = { find: tablesName(connection.prefix), filter, hint: { _id: 1 } }
+  return (await connection.read(query)).items.length > 0
 }
 
 interface Holder extends Collection {

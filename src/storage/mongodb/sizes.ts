@@ -8,6 +8,8 @@ export const COMMAND_BYTES_MAX = 15 * MIB
 /** A row without its links. */
 export const ROW_BYTES_MAX = 12 * MIB
 export const LINKS_BYTES_MAX = 3 * MIB
+/** From here on, compressing a body takes less time than the server saves on it. */
+export const PACKED_BYTES_MIN = 1024
 /** A longer body is kept in parts. */
 export const BODY_BYTES_MAX = MIB
 export const PART_BYTES = 3 * MIB

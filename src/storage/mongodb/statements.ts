@@ -1,5 +1,6 @@
 // Turns a change into MongoDB's statements. Only the last write of each row is sent.
 
+import { deflateRawSync } from 'node:zlib'
 import type { Document } from 'mongodb'
 import { MillraceError } from '../../model/problem.ts'
 import type { Change } from '../halves.ts'
@@ -8,7 +9,15 @@ import type { Collection } from './collections.ts'
 import { type Fields, linkFields, recordFields } from './exposed-fields.ts'
 import { partsName, SORT_KEY, termField } from './layout.ts'
 import { MongoTable } from './mongo-table.ts'
-import { BODY_BYTES_MAX, bytesAtMost, MIB, PART_BYTES, ROW_BYTES_MAX, slices } from './sizes.ts'
+import {
+  BODY_BYTES_MAX,
+  bytesAtMost,
+  MIB,
+  PACKED_BYTES_MIN,
+  PART_BYTES,
+  ROW_BYTES_MAX,
+  slices,
+} from './sizes.ts'
 import type { TableSite } from './table-site.ts'
 
 /** For the names of a statement's own fields. */
@@ -174,6 +183,10 @@ class Plan {
     const body = lists ? `${JSON.stringify(lists)}\n${textOf(put)}` : textOf(put)
     const bodyBytes = bytesAtMost(body)
     const fits = bodyBytes <= BODY_BYTES_MAX
+    if (fits && bodyBytes >= PACKED_BYTES_MIN && !exposure) {
+      const packed = deflateRawSync(body, { level: 1, memLevel: 5, chunkSize: Math.ceil(bodyBytes / 2) })
+      return { set: { ...set, _v: bodyBytes, _z: packed }, bytes: bytes + packed.length }
+    }
     set._v = fits ? body : this.#addParts(id + key, Buffer.from(body))
     return { set, bytes: bytes + (fits ? bodyBytes : 0) }
   }

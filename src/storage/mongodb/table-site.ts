@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
+import { inflateRawSync } from 'node:zlib'
 import type { Document, Timestamp } from 'mongodb'
 import type { Row, Terms } from '../store.ts'
 import { type Collection, guard } from './collections.ts'
@@ -33,7 +34,7 @@ export class TableSite {
     this.rows = rows
     this.hasLists = multi.includes(true)
     const terms = multi.flatMap((isMulti, index) => (isMulti ? [] : [termField(index)]))
-    this.projection = Object.fromEntries(['_id', '_m', '_v', ...terms].map((field) => [field, 1]))
+    this.projection = Object.fromEntries(['_id', '_m', '_v', '_z', ...terms].map((field) => [field, 1]))
   }
 
   /** The collection of a multi index's entries. Undefined for a single index. */
@@ -77,6 +78,7 @@ export class TableSite {
     const parted = new Map<Timestamp, StoredRow[]>()
     for (const row of stored) {
       if (typeof row._v === 'string') rows.set(row._id, this.#rowOf(row, row._v))
+      else if (row._z) rows.set(row._id, this.#rowOf(row, inflateRawSync(row._z.buffer).toString()))
       else parted.set(momentOf(row), [...(parted.get(momentOf(row)) ?? []), row])
     }
     for (const [at, all] of parted) {

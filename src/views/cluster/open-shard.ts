@@ -1,9 +1,13 @@
 import type { Effects, OpenedStage, StageSurroundings } from '../../runtime/stage.ts'
+import { Cache } from '../cache.ts'
+import { Fragments } from '../fragments.ts'
 import { firstState } from '../rebuild.ts'
+import { Records } from '../records.ts'
 import { StateRow, type ViewState } from '../state.ts'
 import { newSweep } from '../sweep.ts'
-import { Tables } from '../tables.ts'
-import { streamsOf, type View } from '../view.ts'
+import { openJournalTable, Tables } from '../tables.ts'
+import { streamsOf, type View, type ViewLimits } from '../view.ts'
+import { Journal } from './journal.ts'
 import { ShardRows, type ShardState } from './shard-state.ts'
 import { ShardWorker } from './shard-worker.ts'
 import { Tracks } from './tracks.ts'
@@ -11,7 +15,7 @@ import { Tracks } from './tracks.ts'
 /** The first shard alone writes the view's own state, and carries records over. The others wait for it. */
 export async function openShard(
   view: View,
-  documentBytesMax: number,
+  { documentBytesMax, cacheBytesMax }: ViewLimits,
   { store, logger, shard, evictOthers }: StageSurroundings,
   effects: Effects,
 ): Promise<OpenedStage | undefined> {
@@ -36,16 +40,27 @@ export async function openShard(
     .filter(([, since]) => since <= (stored?.generation ?? 0))
     .map(([name]) => name)
   const state =
-    stored?.generation === shared.generation ? stored : firstShardState(view, shared, stored, resumes)
+    stored?.generation === shared.generation
+      ? stored
+      : { ...firstShardState(view, shared, stored, resumes), shardCount: shard.count }
   // Under another limit, other documents fit.
   if (stored && state.documentBytesMax !== documentBytesMax)
     Object.assign(state, { sweep: newSweep(), loading: true })
   state.documentBytesMax = documentBytesMax
   const tables = await Tables.open(store, view, state.generation)
   const tracks = await Tracks.open(view, tables, shard, state)
+  // One worker may come to hold all shards.
+  const cache = new Cache(Math.floor(cacheBytesMax / shard.count))
+  const cached = { cache, records: new Records(view, tables, cache), fragments: new Fragments(view, cache) }
+  const journal = await Journal.open(
+    view,
+    await openJournalTable(store, view, state.generation),
+    shard,
+    cached,
+  )
   effects.writes.push(rows.write(shard.index, state))
   effects.count('documents', 0)
-  const parts = { view, store, shard, tables, tracks, stateRow, shared, rows, state }
+  const parts = { view, store, shard, tables, tracks, stateRow, shared, rows, state, cached, journal }
   return { worker: new ShardWorker(parts), resumes }
 }
 
@@ -63,7 +78,7 @@ function firstShardState(
   { generation, epoch, documentBytesMax }: ViewState,
   old: ShardState | undefined,
   resumes: readonly string[],
-): ShardState {
+): Omit<ShardState, 'shardCount'> {
   const isRebuild = generation > 1
   const isAdopted = (stream: string): boolean =>
     !resumes.includes(stream) || (old?.adopted.includes(stream) ?? false)

@@ -14,6 +14,7 @@ export interface Omission {
 export interface ShardState
   extends EmitterState,
     Pick<ViewState, 'generation' | 'adopted' | 'sweep' | 'leanings'> {
+  readonly shardCount: number
   /** By track, until they are sent. */
   fresh: SavedTrail[] | undefined
   /** Its sweep has not begun, and so covers all backfill that any shard has applied. */
@@ -54,6 +55,14 @@ export class ShardRows {
         after = key
       }
     }
+  }
+
+  /** Whether a rebuild has yet to read some stream's history, so that the records are incomplete. */
+  async isAdopting(generation: number): Promise<boolean> {
+    if (generation === 1) return false
+    const states = [...(await this.all()).values()]
+    const isWhole = states.length === states[0]?.shardCount
+    return !isWhole || states.some((state) => state.generation < generation || state.adopted.length > 0)
   }
 
   write(shard: number, state: ShardState): Write {

@@ -7,14 +7,12 @@ import type { Batch } from '../../storage/log.ts'
 import type { Refusal } from '../../storage/storage.ts'
 import type { Write } from '../../storage/store.ts'
 import { applyChanges, putVersions } from '../apply.ts'
-import { Cache } from '../cache.ts'
 import { documentKey } from '../document-row.ts'
-import { Fragments } from '../fragments.ts'
 import { type Input, readInput } from '../input.ts'
 import { Load } from '../load.ts'
 import type { Version } from '../node-row.ts'
 import { stepCarryover } from '../rebuild.ts'
-import { Records } from '../records.ts'
+import type { Records } from '../records.ts'
 import { type Refresh, Refresher, SHARED_CHUNK_DOCUMENTS_MAX } from '../refresh.ts'
 import { queueRefused } from '../refused.ts'
 import type { StateRow, ViewState } from '../state.ts'
@@ -23,6 +21,7 @@ import { BACKFILLED, LIVE } from '../trail.ts'
 import { TypeWatch } from '../type-watch.ts'
 import { isHead, type ViewNode } from '../view.ts'
 import { gather, groupsOf } from './gather.ts'
+import type { Cached, Journal } from './journal.ts'
 import { type LinkTrail, movesLinks } from './link-trail.ts'
 import { Linker } from './linker.ts'
 import { type SweepParts, stepSharedSweep } from './shared-sweep.ts'
@@ -33,6 +32,8 @@ export interface ShardParts extends SweepParts {
   readonly stateRow: StateRow
   /** The view's own state. */
   readonly shared: ViewState
+  readonly cached: Cached
+  readonly journal: Journal
 }
 
 /**
@@ -48,19 +49,13 @@ export class ShardWorker implements StageWorker {
   readonly #types: TypeWatch
   readonly #load = new Load()
   readonly #linksFirst: boolean
+  #mayBeAdopting = true
 
   constructor(parts: ShardParts) {
-    const { view, tables, state } = parts
-    const noCache = new Cache(0)
+    const { view, tables, state, cached } = parts
     this.#parts = parts
-    this.#records = new Records(view, tables, noCache)
-    this.#refresher = new Refresher(
-      view,
-      tables.documents,
-      this.#records,
-      new Fragments(view, noCache),
-      state,
-    )
+    this.#records = cached.records
+    this.#refresher = new Refresher(view, tables.documents, this.#records, cached.fragments, state)
     this.#linker = new Linker(view, tables, this.#records, state)
     this.#types = new TypeWatch(view, state.leanings)
     this.#linksFirst = linksFirst(view)
@@ -105,8 +100,9 @@ export class ShardWorker implements StageWorker {
   }
 
   async step(effects: Effects): Promise<void> {
-    const { view, store, tables, shared, stateRow, state, tracks } = this.#parts
+    const { view, store, tables, shared, stateRow, state, tracks, journal } = this.#parts
     if (this.pending() === 'last') this.#load.end()
+    await journal.catchUp()
     if (shared.carryover) {
       const refresh = this.#handler(tracks.of('assemble', BACKFILLED), effects)
       const notice = this.#types.notice.bind(this.#types)
@@ -143,7 +139,11 @@ export class ShardWorker implements StageWorker {
   }
 
   async #takeUpdates(batch: Batch, effects: Effects): Promise<number> {
-    const { tracks } = this.#parts
+    const { tracks, journal, rows, state } = this.#parts
+    // Documents would show half a history. The sweep that follows it does the work of these updates.
+    this.#mayBeAdopting &&= await rows.isAdopting(state.generation)
+    if (this.#mayBeAdopting) return batch.messages.length
+    await journal.catchUp()
     const { count, updates } = gather(batch.messages, tracks.updates, SHARED_CHUNK_DOCUMENTS_MAX)
     const isCrowded = this.#load.active || batch.backlog > 0 || updates.length > SHARED_CHUNK_DOCUMENTS_MAX
     const defer = ({ purpose, lane, target }: Update): void =>
@@ -182,13 +182,16 @@ export class ShardWorker implements StageWorker {
   }
 
   async #applyTo(node: ViewNode, changes: readonly Version[], writes: Write[]): Promise<void> {
-    const { view, tables, state, tracks } = this.#parts
+    const { view, tables, state, tracks, journal } = this.#parts
     // The sweep finds a document without a record only if it is stored, and another shard may be about to store it.
     for (const { key, text } of state.loading && isHead(node) ? changes : [])
       if (text === null) tracks.of('assemble', BACKFILLED).fresh.documents.add(documentKey(node.id, key))
-    if (state.loading && !node.stream.variation && changes.every(({ backfill }) => backfill))
+    if (state.loading && !node.stream.variation && changes.every(({ backfill }) => backfill)) {
+      journal.noteUnknown()
       return putVersions(node, tables.of(node), changes, writes)
+    }
     for (const applied of await applyChanges(node, tables.of(node), changes, writes)) {
+      journal.note(node, applied)
       if (applied.backfill && state.loading) continue
       const lane = applied.backfill ? BACKFILLED : LIVE
       const relinks = view.outsideReaders && movesLinks(node, applied)
@@ -200,7 +203,9 @@ export class ShardWorker implements StageWorker {
   }
 
   #endTurn(effects: Effects): void {
-    const { rows, shard, state, tracks } = this.#parts
+    const { rows, shard, state, tracks, journal, cached } = this.#parts
+    journal.write(effects.writes)
+    cached.cache.trim()
     state.fresh = tracks.save()
     effects.writes.push(rows.write(shard.index, state))
     if (this.pending() === undefined) this.#load.settled()

@@ -4,6 +4,7 @@ import { messageOf } from '../../../model/problem.ts'
 import type { Application, Membership } from '../../cluster.ts'
 import type { Position } from '../../log.ts'
 import { isKafkaError } from '../errors.ts'
+import { PATIENCE_MS } from '../retry.ts'
 import type { Routes } from '../routes.ts'
 import type { Subscription } from './consumer-protocol.ts'
 import type { Group } from './group.ts'
@@ -48,6 +49,7 @@ export class Member implements Membership {
   #outdated = false
   #failure: string | undefined
   #failures = 0
+  #failingSinceMs = 0
   #wake: (() => void) | undefined
   #left: Promise<void> | undefined
 
@@ -155,11 +157,16 @@ export class Member implements Membership {
   }
 
   async #recover(error: unknown): Promise<void> {
-    const failure = explainFailure(error, this.#settings.group.name, this.#sessionTimeoutMs)
-    if (failure !== this.#failure) this.#log('warn', failure)
-    this.#failure = failure
-    this.#seat.disconnect()
     const isOutage = isKafkaError(error) && error.retriable
+    const nowMs = this.#settings.clock.monotonicMs()
+    if (this.#failures === 0) this.#failingSinceMs = nowMs
+    // A coordinator that is being chosen or is loading, as on a new cluster, is no failure yet.
+    if (!isOutage || nowMs - this.#failingSinceMs >= PATIENCE_MS) {
+      const failure = explainFailure(error, this.#settings.group.name, this.#sessionTimeoutMs)
+      if (failure !== this.#failure) this.#log('warn', failure)
+      this.#failure = failure
+    }
+    this.#seat.disconnect()
     if (!isOutage) {
       if (isKafkaError(error, 'UNKNOWN_MEMBER_ID')) this.#seat.forgetIdentity()
       this.#mustJoin = true

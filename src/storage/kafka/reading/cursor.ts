@@ -44,6 +44,11 @@ export class Cursor {
     return this.#batches[0]?.timeMs
   }
 
+  /** Until the first answer, so that `backlog` counts a partition whose broker is slow. */
+  expect(end: number): void {
+    this.#stableOffset = end
+  }
+
   /** Takes the answer to a fetch from `fetchOffset`. */
   accept(fetched: Fetched): void {
     const { batches, nextOffset } = committedBatches(fetched)

@@ -53,12 +53,14 @@ export class KafkaReader implements Reader {
 
   /** Once this resolves, `position` and `missed` hold for the topics as they are. */
   async start(): Promise<void> {
-    const [found, starts] = await retrying(PATIENCE_MS, async () => {
+    const [found, starts, ends] = await retrying(PATIENCE_MS, async () => {
       const found = await this.#topics.find(this.#request.streams)
-      return [found, await edgesOf(this.#topics.routes, found, 'start')] as const
+      const { routes } = this.#topics
+      return Promise.all([found, edgesOf(routes, found, 'start'), edgesOf(routes, found, 'end')])
     })
     this.#cursors.update(found)
     for (const cursor of this.#cursors.all) {
+      cursor.expect(ends.get(cursor.route.stream)?.[cursor.partition] ?? 0)
       const start = starts.get(cursor.route.stream)?.[cursor.partition] ?? 0
       if (start <= cursor.offset) continue
       cursor.restartAt(start)
