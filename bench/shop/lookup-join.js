@@ -14,36 +14,59 @@ const INDEXED = { addresses: ['customerId'], orders: ['customerId'], items: ['or
 const join = (from, localField, foreignField, inner) => ({
   $lookup: { from, localField, foreignField, as: from, ...(inner && { pipeline: [inner] }) },
 })
-const DOCUMENT = [
-  join('addresses', 'id', 'customerId'),
-  join('orders', 'id', 'customerId', join('items', 'id', 'orderId', join('products', 'productId', '_id'))),
-]
+const withProduct = {
+  $mergeObjects: [
+    '$$item',
+    { products: [{ $arrayElemAt: ['$products', { $indexOfArray: ['$products.id', '$$item.productId'] }] }] },
+  ],
+}
+const itemsOfOrder = { $filter: { input: '$items', cond: { $eq: ['$$this.orderId', '$$order.id'] } } }
+const withItems = {
+  $mergeObjects: ['$$order', { items: { $map: { input: itemsOfOrder, as: 'item', in: withProduct } } }],
+}
+
+const PIPELINES = {
+  /** Follows the shape of the document. */
+  nested: [
+    join('addresses', 'id', 'customerId'),
+    join('orders', 'id', 'customerId', join('items', 'id', 'orderId', join('products', 'productId', '_id'))),
+  ],
+  /** Has no inner pipeline, which the server would plan anew for each row. It relies on no product being deleted. */
+  flat: [
+    join('addresses', 'id', 'customerId'),
+    join('orders', 'id', 'customerId'),
+    join('items', 'orders.id', 'orderId'),
+    join('products', 'items.productId', '_id'),
+    { $set: { orders: { $map: { input: '$orders', as: 'order', in: withItems } } } },
+    { $unset: ['items', 'products'] },
+  ],
+}
 
 /**
  * Times the changes, and writes the final documents to a file.
- * @param {{ url: string, workload: { snapshot: string, changes: string }, batchEvents: number, file: string }} plan
+ * @param {{ url: string, parts: string[], pipeline: keyof PIPELINES, batchEvents: number, file: string }} plan
  */
-export async function joinByLookup({ url, workload, batchEvents, file }) {
+export async function joinByLookup({ url, parts: [snapshot, changes], pipeline, batchEvents, file }) {
   const client = new MongoClient(url)
   const db = client.db('lookup')
   /** @type {Map<number, string>} */
   const documents = new Map()
-  const assemble = async (filter) => {
-    for await (const document of db.collection('customers').aggregate([{ $match: filter }, ...DOCUMENT]))
+  const assemble = async (filter, stages) => {
+    for await (const document of db.collection('customers').aggregate([{ $match: filter }, ...stages]))
       documents.set(document.id, JSON.stringify(document))
   }
   try {
-    for (const batch of await batchesOf(workload.snapshot, LOAD_EVENTS)) await write(db, batch)
+    for (const batch of await batchesOf(snapshot, LOAD_EVENTS)) await write(db, batch)
     for (const [stream, fields] of Object.entries(INDEXED))
       for (const field of fields) await db.collection(stream).createIndex({ [field]: 1, _id: 1 })
-    await assemble({})
-    const batches = await batchesOf(workload.changes, batchEvents)
+    await assemble({}, PIPELINES.flat)
+    const batches = await batchesOf(changes, batchEvents)
     const ms = await timed(async () => {
       for (const batch of batches) {
         await write(db, batch)
         const customers = await customersOf(db, batch)
         for (const id of customers) documents.delete(id)
-        await assemble({ _id: { $in: customers } })
+        await assemble({ _id: { $in: customers } }, PIPELINES[pipeline])
       }
     })
     await writeFile(file, [...documents.values()].map(asTheView))
@@ -98,7 +121,7 @@ async function customersOf(db, events) {
 }
 
 /**
- * The server could do this too, but it would slow the baseline by a quarter.
+ * The server could do this too, but it would slow the baseline.
  * @param {string} text
  */
 function asTheView(text) {

@@ -58,6 +58,15 @@ export async function batchedPosts(part, size) {
 }
 
 /**
+ * Saves the first of a part's batches as a new part.
+ * @param {{ part: string, newPart: string, batchEvents: number, share: number }} plan
+ */
+export async function writeBeginning({ part, newPart, batchEvents, share }) {
+  const batches = await batchesOf(part, batchEvents)
+  writePart(newPart, batches.slice(0, Math.ceil(batches.length * share)).flat())
+}
+
+/**
  * Carries the history on beyond `parts`, with one request a change, and saves the changes as a new part.
  * @param {{ parts: string[], newPart: string, count: number, seed: number }} plan
  * @returns {Promise<SinglePost[]>}

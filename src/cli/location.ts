@@ -32,7 +32,7 @@ export async function loadProject(location: Location, { storeOnly = false } = {}
 }
 
 export async function withProject<Result>(
-  { blueprint, dataFolder }: LoadedFile,
+  { blueprint, dataFolder, reword }: LoadedFile,
   { data }: Location,
   logger: Logger,
   use: (project: Project) => Promise<Result>,
@@ -40,6 +40,10 @@ export async function withProject<Result>(
   const project = await Project.open(blueprint, data ?? dataFolder, logger)
   try {
     return await use(project)
+  } catch (error) {
+    throw reword && error instanceof MillraceError
+      ? new MillraceError(error.kind, ...error.problems.map(reword))
+      : error
   } finally {
     await project.close()
   }

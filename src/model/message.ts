@@ -16,8 +16,9 @@ export interface Message {
 export interface LoggedMessage extends Message {
   /** When the log took it. */
   readonly timeMs: number
-  /** Only where the log has partitions. */
+  /** These two only on Kafka. */
   readonly partition?: number | undefined
+  readonly offset?: number | undefined
 }
 
 /** Marks what a snapshot, a rebuild or a repair wrote. Every stage passes it on. */

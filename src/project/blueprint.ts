@@ -3,6 +3,7 @@ import type { Secret } from '../connections/environment.ts'
 import type { JsonObject, Path } from '../model/json.ts'
 import { type Report, reportUnder } from '../model/problem.ts'
 import type { Givens, Plan, Wiring } from '../runtime/feature.ts'
+import { topicName } from '../storage/kafka/settings.ts'
 import { Catalog, checkStreams } from '../streams/catalog.ts'
 import { type Features, loadFeatures } from './features.ts'
 import { readSettings } from './read-settings.ts'
@@ -45,6 +46,7 @@ export async function drawBlueprint(
     limits: settings.limits,
     cacheBytes: settings.store.cacheSize,
     shared: settings.store.type !== 'embedded',
+    topicOf: (stream) => (settings.log.type === 'kafka' ? topicName(settings.log, stream) : undefined),
   }
   const plans = new Map(drafts.map(([section, draft]) => [section, draft.plan(givens)]))
   const secretsOf = (section: unknown): Secret[] => secrets.filter(({ path }) => path[0] === section)

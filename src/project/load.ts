@@ -24,6 +24,8 @@ export interface LoadedFile extends Loaded {
   readonly logLevel?: string | undefined
   /** How to give the server credentials, if not as in a millrace.yaml. */
   readonly credentialsFix?: string
+  /** Puts a problem in the terms of the file, if that is not a millrace.yaml. */
+  readonly reword?: (problem: Problem) => Problem
 }
 
 /** Reads and checks a project, given its file or its folder. Throws all its problems at once. */

@@ -8,6 +8,7 @@ import { PairedStorage } from '../storage/paired/paired-storage.ts'
 import { openSqliteStorage } from '../storage/sqlite/sqlite-storage.ts'
 import type { Storage } from '../storage/storage.ts'
 import type { Blueprint } from './blueprint.ts'
+import { checkPrefix } from './prefix-binding.ts'
 
 /** An update is of no use once it is read, but none may be dropped before that, however long a pause lasts. */
 const EXCHANGE_RETENTION: Retention = { keepMs: 60 * 60 * 1000, compact: true }
@@ -29,13 +30,15 @@ export async function openStorage(
   ])
   try {
     const { messageSize, documentSize } = settings.limits
-    const log = await openKafkaLog(settings.log, {
+    const bind = await checkPrefix(store, settings.log.topicPrefix, settings)
+    const kafka = await openKafkaLog(settings.log, {
       clock,
       retentionOf: (stream) =>
         exchanges.includes(stream) ? EXCHANGE_RETENTION : catalog.get(stream).retention,
       // A forwarded update holds the document twice.
       messageBytesMax: Math.max(messageSize, 2 * documentSize),
     })
+    const log = { ...kafka, prepare: (streams: readonly string[]) => kafka.prepare(streams).then(bind) }
     if (settings.store.type === 'embedded') return new PairedStorage({ log, store })
     const { openKafkaCluster } = await import('../storage/kafka/groups/kafka-cluster.ts')
     const cluster = openKafkaCluster(settings.log, {

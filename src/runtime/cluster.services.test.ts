@@ -1,4 +1,6 @@
 import { expect, onTestFinished, test } from 'vitest'
+import { partitionOf } from '../storage/kafka/records/partitioner.ts'
+import { message } from '../storage/testing/messages.ts'
 import type { Intake } from './replay.ts'
 import type { Stage, Task } from './stage.ts'
 import { entriesOf, send, statusOf, until, upTo, valuesIn } from './testing/rig.ts'
@@ -95,6 +97,27 @@ test('without workers a command does the work itself, but rebuilds nothing', asy
   const { runtime: other } = await rig.open([{ ...stage, fingerprint: 'second' }])
   expect(await other.catchUp(['copy'])).toMatchObject([{ code: 'changed-definition' }])
   expect(await statusOf(command.runtime, 'copy')).toMatchObject({ state: 'stopped', warnings: [] })
+  const { runtime: both } = await rig.open([toyStage('new', ['in']), { ...stage, fingerprint: 'second' }])
+  expect(await both.catchUp(['new', 'copy'])).toMatchObject([{ stage: 'copy', code: 'changed-definition' }])
+})
+
+test("a replayed change is not overtaken while other shards' entries are replayed", async () => {
+  const rig = await newRig()
+  const refused = new Set<string | null>(upTo(1200).map(String))
+  const { runtime } = await rig.start([pickyStage('picky', 'in', refused)])
+  const inShard = (shard: number) => upTo(1200).filter((id) => partitionOf(`{"id":${id}}`, 4) === shard)
+  const [late = 0] = inShard(1)
+  for (const ids of [[...inShard(0), ...inShard(2)], [late]])
+    await send(runtime, 'in', ...ids).then(() => runtime.idle())
+  await runtime.setPaused('picky', true)
+  refused.clear()
+  const { replayed, waiting } = await runtime.replay({ all: true }, NO_INTAKE)
+  expect(waiting).toBe(replayed)
+  await rig.send([message('in', late, 'newer')])
+  await runtime.setPaused('picky', false)
+  const ofLate = async () =>
+    (await valuesIn(runtime, 'picky')).filter((value) => value === late || value === 'newer')
+  await expect.poll(ofLate).toEqual([late, 'newer'])
 })
 
 test('each step of a task follows the last, whichever worker owns it', async () => {

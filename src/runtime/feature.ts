@@ -24,6 +24,8 @@ export interface Givens {
   readonly cacheBytes: number
   /** Whether several workers, and other programs, may use the store. */
   readonly shared: boolean
+  /** Where a stream's messages are, if the settings decide that. Under another name they are other messages. */
+  topicOf(stream: string): string | undefined
 }
 
 export interface Plan<Service> {

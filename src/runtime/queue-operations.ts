@@ -66,13 +66,18 @@ const replay = declare.action({
   output: (z) =>
     z.object({
       replayed: z.int(),
+      waiting: z
+        .int()
+        .optional()
+        .describe('Those of the replayed that a paused or failing stage has yet to try.'),
       failed: z.int().describe('These still fail, and stay in the queue.'),
       superseded: z.int().describe('These were skipped, and stay in the queue.'),
     }),
   run: async ({ runtime, streams }, input) =>
     runtime.replay(await selectionOf(runtime, input), streams, input.force),
-  print: ({ replayed, failed, superseded }) => [
-    `Replayed ${counted(replayed, 'entry', 'entries')}.`,
+  print: ({ replayed, waiting = 0, failed, superseded }) => [
+    `Replayed ${counted(replayed - waiting, 'entry', 'entries')}.`,
+    ...(waiting > 0 ? [`${waiting} will be tried when their stage goes on. See \`millrace status\`.`] : []),
     ...(failed > 0 ? [`${failed} failed again. See why with \`millrace errors\`.`] : []),
     ...(superseded > 0 ? [`${superseded} superseded by later changes, and skipped. --force overrides.`] : []),
   ],

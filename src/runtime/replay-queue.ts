@@ -2,7 +2,7 @@ import { createHash, randomInt } from 'node:crypto'
 import type { Clock } from '../model/clock.ts'
 import { CODE_TOP, encode } from '../model/code.ts'
 import { fieldText } from '../model/json-text.ts'
-import type { Message } from '../model/message.ts'
+import type { LoggedMessage, Message } from '../model/message.ts'
 import type { Batch, Position } from '../storage/log.ts'
 import { findPages, scanPages } from '../storage/paging.ts'
 import type { Refusal } from '../storage/storage.ts'
@@ -65,10 +65,11 @@ const PAGE_ROWS = 256
 
 /** The rejection of one message of a stage's batch. `rejectedMessage` gives the message back. */
 export function rejectMessage(batch: Batch, index: number, group: Group, reason: string): Rejection {
-  const { stream, key, payload, headers } = batch.messages[index] as Message
+  const { stream, key, payload, headers, partition, offset } = batch.messages[index] as LoggedMessage
   return {
     group,
     reason,
+    file: offset === undefined ? undefined : `${stream}, partition ${partition}, offset ${offset}`,
     message: `{"key":${key},"payload":${payload}}`,
     standing: { stream, position: batch.positionAfter(index + 1), skip: 0 },
     context: JSON.stringify({ stream, headers }),

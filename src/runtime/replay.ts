@@ -18,6 +18,8 @@ export type Selection =
 export interface ReplayCounts {
   /** Went into their stream, or were handed to their stage. */
   replayed: number
+  /** Those of the replayed that a paused or failing stage has yet to try. */
+  waiting?: number
   /** Still fail, or can only be discarded. They stay in the queue. */
   failed: number
   /** Were skipped because their key has moved on. They stay in the queue. */

@@ -134,7 +134,7 @@ export abstract class Runner {
     const { ledger, logger, bell } = this.parts
     const place = { stage: this.name, shard: this.post.shard.index }
     if (error instanceof Fenced) return logger.info(place, `${this.name}: ${error.message}`)
-    this.failure = messageOf(error)
+    this.failure = messageOf(error).replace(/\n\s*/g, ' ')
     this.#failuresInRow++
     // An error that explains itself needs no stack trace.
     logger.error(

@@ -168,7 +168,13 @@ export class Runtime {
     await this.catchUp([...handed.keys()])
     const remaining = await this.queue.get([...handed.values()].flat())
     const failed = remaining.filter((entry) => entry && !entry.requested).length
-    return { ...counts, replayed: counts.replayed - failed, failed: counts.failed + failed }
+    const waiting = remaining.filter((entry) => entry?.requested).length
+    return {
+      ...counts,
+      replayed: counts.replayed - failed,
+      failed: counts.failed + failed,
+      ...(waiting > 0 && { waiting }),
+    }
   }
 
   /** Returns how many entries were removed. */

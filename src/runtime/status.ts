@@ -95,7 +95,7 @@ export async function streamStatuses(
 function missedMessages(name: string, stream: string): Problem {
   return {
     code: 'missed-messages',
-    cause: `retention dropped messages of "${stream}" that "${name}" had not read.`,
+    cause: `retention dropped messages of "${stream}" that "${name}" had not read, or the stream was replaced.`,
     fix: `Send all records of "${stream}" again, and give "${name}" a new name so that it starts afresh.`,
   }
 }

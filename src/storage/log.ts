@@ -44,7 +44,7 @@ export interface ReaderRequest {
 export interface Reader {
   /** After all that `next` has given, and past whatever follows that is no message, such as an aborted transaction. */
   readonly position: Position
-  /** The streams that lost messages, other than by compaction, before this reader came to them. */
+  /** The streams that lost messages, other than by compaction, before this reader came to them, or whose topic was replaced. */
   readonly missed: readonly string[]
   /** The next messages, or undefined if none is known to be waiting. Calls never overlap. */
   next(limits: ReadLimits): Promise<Batch | undefined>

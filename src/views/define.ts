@@ -24,7 +24,7 @@ export interface DeclaredView {
   /** What the catalog should say of the stream that it writes. */
   readonly outputStream: StreamDefinition
   /** Plans it, once the catalog is known. */
-  define(givens: Pick<Givens, 'stream' | 'shared'>): View
+  define(givens: Pick<Givens, 'stream' | 'shared' | 'topicOf'>): View
 }
 
 const NODES_MAX = 100
@@ -64,13 +64,13 @@ function declareView(name: string, settings: ViewSettings, report: Report): Decl
       // The keys of several HEADs may be equal, so compaction would drop the documents of all but one.
       retention: heads.length > 1 ? undefined : { keepMs: OUTPUT_KEEP_MS, compact: true },
     },
-    define({ stream, shared }) {
+    define({ stream, shared, topicOf }) {
       const sharing = {
         sinkId: shared ? id : undefined,
         outsideReaders,
         compressionWindowMs: compressionWindow,
       }
-      return planView({ name, output, mode, shape, ...sharing }, outline, stream, report)
+      return planView({ name, output, mode, shape, topicOf, ...sharing }, outline, stream, report)
     },
   }
 }

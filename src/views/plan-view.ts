@@ -11,7 +11,7 @@ import { type Edge, isHead, type Lookup, type View, type ViewNode } from './view
 
 type Output = Pick<
   View,
-  'name' | 'output' | 'mode' | 'shape' | 'sinkId' | 'outsideReaders' | 'compressionWindowMs'
+  'name' | 'output' | 'mode' | 'shape' | 'topicOf' | 'sinkId' | 'outsideReaders' | 'compressionWindowMs'
 >
 
 interface GrowingNode extends ViewNode {
@@ -102,11 +102,13 @@ function isTimestamp(stream: StreamDefinition, path: Path): boolean {
 }
 
 function fingerprintOf(
-  { output, mode, shape, sinkId, outsideReaders }: Output,
+  { output, mode, shape, sinkId, outsideReaders, topicOf }: Output,
   nodes: readonly ViewNode[],
   edges: readonly Edge[],
 ): string {
+  const topics = [output, ...nodes.map(({ stream }) => stream.name)].flatMap((name) => topicOf(name) ?? [])
   const definition = [
+    ...topics,
     sinkId === undefined ? [output, mode, shape] : [output, mode, shape, sinkId, outsideReaders],
     nodes.map(({ id, where, indexes, stream: { name, key, variation, deleted, tombstones } }) => [
       [id, where, indexes.map(({ signature }) => signature)],

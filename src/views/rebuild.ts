@@ -24,7 +24,7 @@ const ROWS_PER_SLICE = 4096
 export function firstState(view: View, documentBytesMax: number, old: ViewState | undefined): ViewState {
   const generation = (old?.generation ?? 0) + 1
   const heads = view.heads.length > 1 ? view.heads.map(({ id }) => id).sort() : []
-  const output = JSON.stringify([view.output, view.mode, heads])
+  const output = JSON.stringify([view.topicOf(view.output) ?? view.output, view.mode, heads])
   const sources = (old?.carryover?.sources ?? old?.holdings ?? []).filter((holding) =>
     isReusable(holding, view),
   )
@@ -51,6 +51,7 @@ export function firstState(view: View, documentBytesMax: number, old: ViewState 
 function holdingOf(view: View, generation: number, node: ViewNode): Holding {
   return {
     stream: node.stream.name,
+    topic: view.topicOf(node.stream.name),
     table: nodeTableSpec(view, generation, node),
     rules: rulesOf(node.stream),
   }
@@ -61,7 +62,8 @@ function rulesOf({ variation, tombstones }: StreamDefinition): string {
 }
 
 /** Under other rules, other changes would have won; so the stream is read again, if it is still whole. */
-function isReusable({ stream: name, rules }: Holding, view: View): boolean {
+function isReusable({ stream: name, topic, rules }: Holding, view: View): boolean {
+  if (topic !== view.topicOf(name)) return false
   const stream = view.nodes.find((node) => node.stream.name === name)?.stream
   return stream !== undefined && (rules === rulesOf(stream) || stream.retention?.compact === false)
 }

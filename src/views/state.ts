@@ -5,6 +5,7 @@ import type { View } from './view.ts'
 /** Where a view keeps one stream's records, and by which settings it chose them from the stream. */
 export interface Holding {
   readonly stream: string
+  readonly topic?: string | undefined
   readonly table: TableSpec
   readonly rules: string
 }

@@ -19,6 +19,8 @@ export interface View {
   /** Other programs do read those tables, and need their lists of children. */
   readonly outsideReaders: boolean
   readonly compressionWindowMs: number
+  /** Undefined on the embedded log. */
+  readonly topicOf: (stream: string) => string | undefined
   /** Each parent comes before its children. */
   readonly nodes: readonly ViewNode[]
   /** The nodes without a parent, whose records give documents. */

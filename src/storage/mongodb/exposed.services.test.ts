@@ -226,6 +226,9 @@ describe('the name', () => {
     const { site, half } = await setUp()
     const theirs = site.outside.collection('theirs')
     await theirs.insertOne({ __pk: { id: 1 }, value: {} })
+    await expect(createExposed(site.settings, [{ ...exposure, name: 'theirs' }])).rejects.toThrow(
+      'did not write',
+    )
     const open = (): Promise<Table> =>
       half.store.table({ name: 't', exposure: { ...exposure, name: 'theirs' } })
     await expect(open()).rejects.toThrow(/theirs" holds documents that Millrace did not write\.\n.*rename/)

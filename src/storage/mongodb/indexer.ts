@@ -41,12 +41,14 @@ export async function createExposed(
   settings: MongoSettings,
   exposures: readonly Exposure[],
 ): Promise<IndexOutcome[]> {
-  const [{ Connection }, { ensureIndexes }] = await Promise.all([
+  const [{ Connection }, { ensureIndexes }, { checkNotForeign }] = await Promise.all([
     import('./connection.ts'),
     import('./collections.ts'),
+    import('./placement.ts'),
   ])
   const connection = await Connection.open(settings)
   try {
+    for (const { name } of exposures) await checkNotForeign(connection, name)
     const outcomes: IndexOutcome[] = []
     for (const { collection, indexes } of describeExposed(exposures))
       outcomes.push(...(await ensureIndexes(connection, { name: collection }, indexes)))

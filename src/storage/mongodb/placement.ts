@@ -67,18 +67,31 @@ async function holderOf(connection: Connection, name: string): Promise<Holder | 
   return undefined
 }
 
-async function adopt(connection: Connection, collection: Collection, mark: string): Promise<void> {
-  const { name } = collection
-  const any = { find: name, projection: { _id: 1 }, hint: { _id: 1 }, limit: 1, ...guard(collection) }
-  if ((await connection.repeatable(any)).cursor.firstBatch.length === 0) {
-    const indexes = [{ name: mark, key: { [MARK_FIELD]: 1 }, sparse: true }]
-    await connection.change({ createIndexes: name, indexes, ...guard(collection) })
-    return
-  }
+/** Throws if a collection of this name holds documents that Millrace did not write. */
+export async function checkNotForeign(connection: Connection, name: string): Promise<void> {
+  const before = await holderOf(connection, name)
+  if (!before || before.mark !== undefined || (await isEmpty(connection, before))) return
   // Another process may have marked and filled it meanwhile.
   const now = await holderOf(connection, name)
-  if (String(now?.uuid) === String(collection.uuid) && now?.mark === undefined)
+  if (String(now?.uuid) === String(before.uuid) && now?.mark === undefined)
     throw taken(connection, name, 'holds documents that Millrace did not write')
+}
+
+async function isEmpty(connection: Connection, collection: Collection): Promise<boolean> {
+  const any = {
+    find: collection.name,
+    projection: { _id: 1 },
+    hint: { _id: 1 },
+    limit: 1,
+    ...guard(collection),
+  }
+  return (await connection.repeatable(any)).cursor.firstBatch.length === 0
+}
+
+async function adopt(connection: Connection, collection: Collection, mark: string): Promise<void> {
+  if (!(await isEmpty(connection, collection))) return checkNotForeign(connection, collection.name)
+  const indexes = [{ name: mark, key: { [MARK_FIELD]: 1 }, sparse: true }]
+  await connection.change({ createIndexes: collection.name, indexes, ...guard(collection) })
 }
 
 function taken(connection: Connection, name: string, why: string): MillraceError {

@@ -7,6 +7,10 @@ export const mongoSettings = z.strictObject({
     .regex(/^mongodb(\+srv)?:\/\/./, {
       error: 'expected a URL that begins with mongodb:// or mongodb+srv://',
     })
+    // The driver would take a part of such a password for a host, and look it up.
+    .refine((url) => /^[^/]*\/\/([^@/?]*@)?[^@]*$/.test(url), {
+      error: 'expected a URL in which "@", "/" and "?" in the password are written as %40, %2F and %3F',
+    })
     .describe('The connection string. Take it from the environment if it holds a password.'),
   database: z
     .string()

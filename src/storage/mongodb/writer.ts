@@ -105,11 +105,11 @@ export class Writer {
   /** Once for each table and cause. */
   #report({ registration: { exposure } }: TableSite, key: string, loss: string): void {
     const collection = exposure?.name
-    if (this.#reported.has(`${collection} ${loss}`)) return
+    if (exposure?.unread || this.#reported.has(`${collection} ${loss}`)) return
     this.#reported.add(`${collection} ${loss}`)
     this.#logger.warn(
       { collection, key: describeKey(key) },
-      `Outside readers of ${collection} see only a part of a record, because ${loss}. Views are not affected.`,
+      `Outside readers of ${collection} see only a part of the record ${describeKey(key)}, and perhaps of others, because ${loss}. Views are not affected.`,
     )
   }
 }

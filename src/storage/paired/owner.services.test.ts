@@ -70,7 +70,9 @@ describe.each(STORES)('on Kafka with the %s store', (type) => {
     const first = await takeOver()
     expect((await first.commit(large, version(1))).map((refusal) => refusal.message.key)).toEqual([large.key])
     const second = await takeOver()
-    expect(second.refusals).toMatchObject([{ message: { key: large.key }, reason: /max\.message\.bytes/ }])
+    expect(second.refusals).toMatchObject([
+      { message: { key: large.key }, reason: expect.stringMatching(/max\.message\.bytes/) },
+    ])
     await expect.poll(second.output).toEqual(['1', '1'])
     await expect(second.storage.commit({ writes: [], messages: [large] })).rejects.toThrow(MessagesRefused)
   })

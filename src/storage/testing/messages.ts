@@ -46,7 +46,7 @@ export async function readAll(log: Log, streams: string[], from: Position = STAR
 }
 
 export function untimed({ messages }: Batch): Message[] {
-  return messages.map(({ timeMs, partition, ...rest }) => rest)
+  return messages.map(({ timeMs, partition, offset, ...rest }) => rest)
 }
 
 /** Forgets all order but that within each key. */

@@ -82,7 +82,7 @@ test('a list that is too long is left out and reported, until it is short enough
   await runtime.idle()
   expect(await listed()).toEqual({})
   expect((await statusOf(runtime, 'view'))?.warnings).toMatchObject([
-    { cause: /dependency\.orders of customers \{"id":1\}/ },
+    { cause: expect.stringMatching(/dependency\.orders of customers \{"id":1\}/) },
   ])
   await rig.send([put('orders', { id: 1, customerId: 2 })])
   await runtime.idle()

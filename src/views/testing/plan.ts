@@ -38,5 +38,9 @@ export function plan(
   const catalog = [...streams, ...declared.map(({ outputStream }) => outputStream)]
   const streamOf = (name: string): StreamDefinition =>
     catalog.find((definition) => definition.name === name) ?? defaultStream(name)
-  return { views: declared.map(({ define }) => define({ stream: streamOf, shared })), catalog, findings }
+  return {
+    views: declared.map(({ define }) => define({ stream: streamOf, shared, topicOf: () => undefined })),
+    catalog,
+    findings,
+  }
 }

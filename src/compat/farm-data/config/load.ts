@@ -11,6 +11,7 @@ import { type Entry, Reading } from './reading.ts'
 import { Secrets } from './secrets.ts'
 import { Section } from './section.ts'
 import { CREDENTIALS_FIX } from './server.ts'
+import { inFarmDataTerms } from './terms.ts'
 import { type TranslateOptions, translate } from './translate.ts'
 import { logLevel, variableWarnings } from './variables.ts'
 
@@ -40,6 +41,7 @@ export async function loadFarmData(path: string, options: TranslateOptions = {})
     dataFolder: join(dirname(file), DATA_FOLDER),
     logLevel: logLevel(),
     credentialsFix: CREDENTIALS_FIX,
+    reword: (problem) => inFarmDataTerms(problem, file),
   }
 }
 

@@ -23,6 +23,8 @@ interface Followed {
 
 /** A cursor for each partition that a shard has of some streams. */
 export class Cursors {
+  /** The streams whose topic has been deleted and made again. */
+  readonly replaced = new Set<string>()
   readonly #shard: Shard
   readonly #followed: Followed[]
 
@@ -56,7 +58,10 @@ export class Cursors {
       const topic = topics.get(followed.route.stream)
       followed.leaders = topic?.leaders ?? []
       if (!topic) continue
-      if (topic.id !== followed.topicId) followed.cursors.clear()
+      if (followed.topicId !== undefined && topic.id !== followed.topicId) {
+        followed.cursors.clear()
+        this.replaced.add(followed.route.stream)
+      }
       followed.topicId = topic.id
       for (const partition of topic.leaders.keys()) {
         if (!followed.cursors.has(partition)) this.#add(followed, partition, 0)

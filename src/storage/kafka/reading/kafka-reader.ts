@@ -48,7 +48,7 @@ export class KafkaReader implements Reader {
   }
 
   get missed(): readonly string[] {
-    return [...this.#missed]
+    return [...new Set([...this.#missed, ...this.#cursors.replaced])]
   }
 
   /** Once this resolves, `position` and `missed` hold for the topics as they are. */

@@ -31,8 +31,8 @@ export function decodeBatch(batch: Buffer, stream: string, fromOffset: number, p
       const timeMs = isBrokerTime ? baseTimeMs : baseTimeMs + laterMs
       decoded.messages.push(
         headers
-          ? { stream, key, payload, headers, timeMs, partition }
-          : { stream, key, payload, timeMs, partition },
+          ? { stream, key, payload, headers, timeMs, partition, offset }
+          : { stream, key, payload, timeMs, partition, offset },
       )
       decoded.offsets.push(offset)
     }

@@ -46,7 +46,9 @@ test.each(COMPRESSIONS)('any messages come back from a batch (%s)', (compression
   const one = fc.record({ stream: fc.constant('a'), key: text, payload: fc.option(text), headers })
   const property = fc.property(fc.array(one, { minLength: 1 }), (messages) => {
     const decoded = decodeBatch(stored(2 ** 40, messages, -1n, compression), 'a', 0)
-    expect(decoded.messages).toEqual(messages.map((message) => ({ ...message, timeMs: 1000, partition: 0 })))
+    expect(decoded.messages).toEqual(
+      messages.map((message, index) => ({ ...message, timeMs: 1000, partition: 0, offset: 2 ** 40 + index })),
+    )
     expect(decoded.offsets).toEqual(messages.map((_, index) => 2 ** 40 + index))
   })
   fc.assert(property, { seed: 1, numRuns: 40 })
