@@ -58,7 +58,9 @@ test('does the same for a millrace.yaml, without a broker', async () => {
   const storage = `
 log: { type: kafka, brokers: [kafka.invalid] }
 store: { type: mongodb, url: "\${STORE_URL}", database: ${database.databaseName} }`
-  const workspace = new Workspace({ 'millrace.yaml': SHOP + storage })
+  const workspace = new Workspace({
+    'millrace.yaml': SHOP.replace('    from:', '    mode: key-only\n    from:') + storage,
+  })
   expect(await workspace.run('indexer', { env: { STORE_URL: url } })).toMatchObject({ status: 0, stderr: '' })
   expect(await indexesIn(database)).toEqual({
     __sink_customer360_customers: ['__pk unique', 'dependency.orders.__pk', 'value.id'],

@@ -27,6 +27,7 @@ test('a store refuses another prefix, and warns of a topic that was made again',
     stderr: expect.stringContaining('other-topics'),
   })
   await removeTopics({ ...project.kafka, topicPrefix: project.topicOf('customers') })
+  await space.send('customers', [{ id: 2 }])
   expect(await space.run('run --until-idle')).toMatchObject({
     stderr: expect.stringContaining('missed-messages'),
   })

@@ -110,11 +110,13 @@ function watchContract(open: OpenStorage): void {
     async (who) => {
       const { site, storage } = await setUp(open)
       const writer = who === 'this' ? storage : await site.open()
-      const heard = new Promise<void>((resolve) => storage.watch(resolve)).then(() =>
-        readAll(storage.log, ['a']),
-      )
+      // It may also be called before there is anything to read.
+      const reads: Promise<Message[]>[] = []
+      const unwatch = storage.watch(() => reads.push(readAll(storage.log, ['a'])))
       await append(writer, [message('a', 1)])
-      expect(await heard).toEqual([message('a', 1)])
+      await expect.poll(() => reads.at(-1)).toEqual([message('a', 1)])
+      unwatch()
+      await Promise.all(reads)
     },
   )
 

@@ -16,12 +16,12 @@ const SHOP = {
   join: { orders: { on: { customerId: 'id' }, join: { items: { on: { orderId: 'id', shop: 'shop' } } } } },
 }
 
-async function setUp(settings: ViewsInput[string], partitions = 2) {
+async function setUp(settings: ViewsInput[string], partitions = 2, cacheBytesMax = 2 ** 26) {
   const rig = await ServerRig.open('mongodb', { partitions })
   const client = new MongoClient(rig.site.mongodb.url)
   onTestFinished(() => Promise.all([rig.close(), client.close()]).then(() => {}))
   const view = plan({ view: settings }, [], true).views[0] as View
-  const stage = viewStage(view, { documentBytesMax: 2 ** 24, cacheBytesMax: 2 ** 26 })
+  const stage = viewStage(view, { documentBytesMax: 2 ** 24, cacheBytesMax })
   return { rig, stage, db: client.db(rig.site.mongodb.database) }
 }
 
@@ -100,7 +100,7 @@ test('a backlog of snapshot is emitted once for all shards', async () => {
 })
 
 test('a batch of 500 changes takes no more queries than one of 5, and none scans a collection', async () => {
-  const { rig, stage, db } = await setUp(SHOP, 1)
+  const { rig, stage, db } = await setUp(SHOP, 1, 0)
   const { runtime } = await rig.start([stage])
   const queriesFor = async (count: number, note: string) => {
     await runtime.setPaused('view', true)
