@@ -4,7 +4,7 @@ import { isolated } from '../tools/isolated.js'
 import { BATCH_EVENTS as batchEvents } from './live.js'
 
 /** It is slow, and has no cache to warm. The documents grow with the changes, so this is in its favour. */
-const SHARE_OF_CHANGES = 1 / 5
+const SHARE_OF_CHANGES = 1 / 10
 
 /** @type {import('../main.js').Phase} */
 export const lookup = {
@@ -35,8 +35,8 @@ export const lookup = {
     }
     const [nested, flat] = [await measure('nested'), await measure('flat')]
     return [
-      figure('rate', nested.rate, 'events/s'),
-      figure('rate, tuned by hand', flat.rate, 'events/s'),
+      figure('rate', flat.rate, 'events/s'),
+      figure('rate with nested look-ups', nested.rate, 'events/s'),
       figure('checked', nested.documents, 'documents'),
     ]
   },

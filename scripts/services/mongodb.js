@@ -25,7 +25,7 @@ export const mongodb = {
   command: ({ folder, ports, programs }) => [
     ...[join(programs.bin, 'mongod'), '--dbpath', join(folder, 'data'), '--replSet', REPLICA_SET],
     ...['--bind_ip', HOST, '--port', `${ports.main}`, '--nounixsocket', '--quiet'],
-    ...['--wiredTigerCacheSizeGB', '1', '--oplogSize', '512'],
+    ...['--oplogSize', '512'],
     ...['--setParameter', 'diagnosticDataCollectionEnabled=false'],
     // There is no other member for clients to move to, so a shutdown need not wait for them.
     ...['--setParameter', 'shutdownTimeoutMillisForSignaledShutdown=0'],

@@ -1,6 +1,6 @@
 import { createHash, randomInt } from 'node:crypto'
 import type { Clock } from '../model/clock.ts'
-import { CODE_TOP, encode } from '../model/code.ts'
+import { encode } from '../model/code.ts'
 import { fieldText } from '../model/json-text.ts'
 import type { LoggedMessage, Message } from '../model/message.ts'
 import type { Batch, Position } from '../storage/log.ts'
@@ -128,7 +128,7 @@ export class ReplayQueue {
 
   update(entry: QueueEntry): Write {
     const stage = encode(entry.stage)
-    const terms = [stage, entry.requested ? stage + encode(entry.shard ?? 0) : null]
+    const terms = [stage, entry.requested ? stage : null]
     return { table: this.#table, key: entry.id, value: JSON.stringify(entry), terms }
   }
 
@@ -158,10 +158,11 @@ export class ReplayQueue {
 
   /** Some of the entries that wait for this stage, or for one of its shards, to try them again. */
   async requested(stage: string, shard?: number): Promise<QueueEntry[]> {
-    const from = encode(stage)
-    const probe = shard === undefined ? { from, to: from + CODE_TOP } : from + encode(shard)
-    const [found] = await this.#table.find(BY_REQUEST, [probe], PAGE_ROWS)
-    return found?.rows.map(entryOf) ?? []
+    for await (const rows of findPages(this.#table, BY_REQUEST, encode(stage), PAGE_ROWS)) {
+      const entries = rows.map(entryOf).filter((entry) => shard === undefined || shard === (entry.shard ?? 0))
+      if (entries.length > 0) return entries
+    }
+    return []
   }
 
   /** How many entries each of these stages or streams has. */

@@ -26,6 +26,10 @@ export class Session {
   /** What `progress.settled` would be if it could have been written after its commit's messages were out. */
   settled: Position | null
   readonly #log: Log
+  #merged: { readonly parts: readonly Position[]; readonly position: Position } = {
+    parts: [],
+    position: START,
+  }
 
   private constructor(opening: Opening, readers: readonly Reader[], { storage, clock }: RunnerParts) {
     const { stage, opened, stored, limits } = opening
@@ -60,9 +64,12 @@ export class Session {
   }
 
   get position(): Position {
-    return this.exchange
-      ? this.#log.merge([this.input.position, this.exchange.position])
-      : this.input.position
+    if (!this.exchange) return this.input.position
+    const parts = [this.input.position, this.exchange.position]
+    // It is asked for at every wake, and seldom moves.
+    if (parts.some((part, index) => part !== this.#merged.parts[index]))
+      this.#merged = { parts, position: this.#log.merge(parts) }
+    return this.#merged.position
   }
 
   /** Whether the stored progress says less than is known here. */

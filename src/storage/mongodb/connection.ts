@@ -1,5 +1,12 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import { type ClientSession, type Document, MongoClient, MongoServerError, type Timestamp } from 'mongodb'
+import {
+  type ClientSession,
+  type Db,
+  type Document,
+  MongoClient,
+  MongoServerError,
+  type Timestamp,
+} from 'mongodb'
 import { MillraceError, messageOf } from '../../model/problem.ts'
 import { explain, isPassing, type Whereabouts, withoutSecrets } from './errors.ts'
 import type { MongoSettings } from './settings.ts'
@@ -37,6 +44,8 @@ export class Connection {
   /** Whether one command can write to several collections. */
   hasBulkWrite = false
   roundTrips = 0
+  readonly #db: Db
+  readonly #admin: Db
   readonly #whereabouts: Whereabouts
   #lastWrite: Timestamp | undefined
 
@@ -55,6 +64,8 @@ export class Connection {
         fix: 'Write it as mongodb://user:password@host:port/database, and percent-encode the password.',
       })
     }
+    this.#db = this.client.db(this.database)
+    this.#admin = this.client.db('admin')
     const { srvHost, hosts } = this.client.options
     this.prefix = `__millrace_${namespace ? `${namespace}.` : ''}`
     this.place = `MongoDB at ${srvHost ?? hosts.join(',')}`
@@ -76,7 +87,7 @@ export class Connection {
   async command(command: Document, { session, admin }: CommandOptions = {}): Promise<Document> {
     this.roundTrips++
     const options = { ...(session && { session }), enableUtf8Validation: false }
-    const reply = await this.client.db(admin ? 'admin' : this.database).command(command, options)
+    const reply = await (admin ? this.#admin : this.#db).command(command, options)
     if (command.writeConcern) {
       const failure = reply.writeErrors?.[0] ?? reply.writeConcernError
       if (failure) throw new MongoServerError(failure)
