@@ -1,6 +1,8 @@
 import type { Message } from '../model/message.ts'
 import type { StreamDefinition } from '../model/stream.ts'
 import { breathe } from '../runtime/breathe.ts'
+import { type QueueEntry, rejectedMessage } from '../runtime/replay-queue.ts'
+import type { Effects } from '../runtime/stage.ts'
 import { versionIn } from './incoming.ts'
 import { nodeRow, type Version } from './node-row.ts'
 import type { View } from './view.ts'
@@ -63,6 +65,19 @@ export async function readInput(
     versions.get(message.stream)?.push(isHistory ? { ...version, backfill: true } : version)
   }
   return { count, versions, unusable }
+}
+
+/** The changes among these entries. Those that are still unusable go back to the queue. */
+export async function readReplayed(
+  view: View,
+  entries: readonly QueueEntry[],
+  effects: Effects,
+): Promise<Input> {
+  const changes = entries.filter(({ subject }) => subject === undefined)
+  const input = await readInput(view, changes.map(rejectedMessage), { forwarding: false, adopted: [] })
+  for (const { index, reason } of input.unusable)
+    effects.rejections.push({ ...(changes[index] as QueueEntry), reason })
+  return input
 }
 
 function isTooWide(view: View, { stream, key, payload }: Message, version: Version): boolean {

@@ -1,7 +1,7 @@
 import { isBackfill } from '../model/message.ts'
 import type { Problem } from '../model/problem.ts'
 import { breathe } from '../runtime/breathe.ts'
-import { type QueueEntry, rejectedMessage, rejectMessage } from '../runtime/replay-queue.ts'
+import { type QueueEntry, rejectMessage } from '../runtime/replay-queue.ts'
 import type { Effects, StageWorker, Urgency } from '../runtime/stage.ts'
 import type { Batch } from '../storage/log.ts'
 import type { Refusal } from '../storage/storage.ts'
@@ -10,7 +10,7 @@ import { applyChanges, putVersions } from './apply.ts'
 import type { Backlog } from './backlog.ts'
 import { Cache } from './cache.ts'
 import { Fragments } from './fragments.ts'
-import { type Input, readInput } from './input.ts'
+import { type Input, readInput, readReplayed } from './input.ts'
 import { Load } from './load.ts'
 import type { Version } from './node-row.ts'
 import { stepCarryover } from './rebuild.ts'
@@ -96,13 +96,7 @@ export class ViewWorker implements StageWorker {
 
   async replay(entries: readonly QueueEntry[], effects: Effects): Promise<void> {
     for (const { subject } of entries) if (subject !== undefined) this.#fresh[LIVE].documents.add(subject)
-    const changes = entries.filter(({ subject }) => subject === undefined)
-    const input = await readInput(this.#parts.view, changes.map(rejectedMessage), {
-      forwarding: false,
-      adopted: [],
-    })
-    for (const { index, reason } of input.unusable)
-      effects.rejections.push({ ...(changes[index] as QueueEntry), reason })
+    const input = await readReplayed(this.#parts.view, entries, effects)
     await this.#apply(input, effects.writes)
     this.#endTurn(effects)
   }

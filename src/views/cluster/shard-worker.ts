@@ -1,14 +1,14 @@
 import { isBackfill } from '../../model/message.ts'
 import type { Problem } from '../../model/problem.ts'
 import { breathe } from '../../runtime/breathe.ts'
-import { type QueueEntry, rejectedMessage, rejectMessage } from '../../runtime/replay-queue.ts'
+import { type QueueEntry, rejectMessage } from '../../runtime/replay-queue.ts'
 import type { Effects, StageWorker, Urgency } from '../../runtime/stage.ts'
 import type { Batch } from '../../storage/log.ts'
 import type { Refusal } from '../../storage/storage.ts'
 import type { Write } from '../../storage/store.ts'
 import { applyChanges, putVersions } from '../apply.ts'
 import { documentKey } from '../document-row.ts'
-import { type Input, readInput } from '../input.ts'
+import { type Input, readInput, readReplayed } from '../input.ts'
 import { Load } from '../load.ts'
 import type { Version } from '../node-row.ts'
 import { stepCarryover } from '../rebuild.ts'
@@ -87,10 +87,7 @@ export class ShardWorker implements StageWorker {
     const { view, tracks } = this.#parts
     for (const { subject } of entries)
       if (subject !== undefined) tracks.of('assemble', LIVE).fresh.documents.add(subject)
-    const changes = entries.filter(({ subject }) => subject === undefined)
-    const input = await readInput(view, changes.map(rejectedMessage), { forwarding: false, adopted: [] })
-    for (const { index, reason } of input.unusable)
-      effects.rejections.push({ ...(changes[index] as QueueEntry), reason })
+    const input = await readReplayed(view, entries, effects)
     await this.#apply(input, effects.writes)
     this.#endTurn(effects)
   }
