@@ -18,7 +18,7 @@ import { type Definition, randomDefinition, redefined } from './random-views.ts'
 import { Reference } from './reference.ts'
 import { canonical } from './reference-values.ts'
 import { assertStored, idOf } from './stored.ts'
-import { type Folded, foldTopic } from './topic-subscriber.ts'
+import { type Folded, foldTopic, risingRecords } from './topic-subscriber.ts'
 
 /**
  * Runs the view, history, workers, crashes and changes of definition that a seed gives, on real servers.
@@ -129,7 +129,11 @@ class ServerTrial {
       'The documents are miscounted',
     )
     const stored = new Map(documents.map((document) => [idOf(document), document.text]))
-    const folded = await foldTopic(this.rig.storage.log, view.output, !this.#redefined)
+    const folded = await foldTopic(
+      this.rig.storage.log,
+      view.output,
+      risingRecords(this.#redefined ? [] : this.#sent),
+    )
     for (const [id, text] of stored) if (!oversize.has(id)) this.#assertTold(id, text, folded)
     // A lone HEAD is renamed without a message.
     if (!this.#redefined) assert.deepEqual([...folded.keys()].sort(), [...stored.keys()].sort())

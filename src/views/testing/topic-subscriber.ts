@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import { parseJson } from '../../model/json.ts'
 import { fieldText } from '../../model/json-text.ts'
-import type { LoggedMessage } from '../../model/message.ts'
+import type { LoggedMessage, Message } from '../../model/message.ts'
 import { type Log, START } from '../../storage/log.ts'
 import { ROOMY } from '../../storage/testing/messages.ts'
 import { stampsIn } from './random-history.ts'
@@ -15,10 +15,14 @@ export interface Folded {
 }
 
 /**
- * Folds a topic by HEAD and key. Messages may repeat there, but with `forward` none may show an older
- * version of a record than an earlier message of its key did.
+ * Folds a topic by HEAD and key. Messages may repeat there, but none may show an older version of a
+ * `rising` record than an earlier message of its key did.
  */
-export async function foldTopic(log: Log, stream: string, forward: boolean): Promise<Map<string, Folded>> {
+export async function foldTopic(
+  log: Log,
+  stream: string,
+  rising: ReadonlySet<string>,
+): Promise<Map<string, Folded>> {
   const documents = new Map<string, Folded>()
   const serials = new Map<string, number>()
   const floors = new Map<string, number>()
@@ -33,7 +37,7 @@ export async function foldTopic(log: Log, stream: string, forward: boolean): Pro
     const text = fieldText(payload, 'after') as string
     documents.set(id, { text, serial })
     // A record that is joined in two ways may be read before and after a change, so each message has a range.
-    const stamps = forward ? stampsIn(text) : []
+    const stamps = stampsIn(text).filter(({ record }) => rising.has(record))
     for (const { record, serial: version } of stamps)
       assert(Number(version) >= (floors.get(`${id} ${record}`) ?? 0), `${id} goes back to an older ${record}`)
     for (const { record } of stamps) {
@@ -42,6 +46,19 @@ export async function foldTopic(log: Log, stream: string, forward: boolean): Pro
     }
   }
   return documents
+}
+
+/** The records that only ever moved on. A history also sends old messages again, which takes a record back. */
+export function risingRecords(history: readonly Message[]): Set<string> {
+  const latest = new Map<string, number>()
+  const fallen = new Set<string>()
+  for (const { record, serial } of history.flatMap(({ payload }) =>
+    payload?.includes('"op":"d"') ? [] : stampsIn(payload ?? ''),
+  )) {
+    if (Number(serial) < (latest.get(record) ?? 0)) fallen.add(record)
+    latest.set(record, Number(serial))
+  }
+  return new Set([...latest.keys()].filter((record) => !fallen.has(record)))
 }
 
 /** In order of time, as a key whose fields have changed their order has moved to another partition. */

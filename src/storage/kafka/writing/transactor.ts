@@ -1,9 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { addPartitionsToTxnV3, describeTransactionsV0, initProducerIdV4 } from '@platformatic/kafka'
 import type { Message } from '../../../model/message.ts'
+import type { Problem } from '../../../model/problem.ts'
 import type { Refusal } from '../../storage.ts'
 import { type Broker, despiteErrors, type KafkaClient, type Topic } from '../client.ts'
-import { errorId, isKafkaError, refused } from '../errors.ts'
+import { errorId, isKafkaError, KafkaError, refused } from '../errors.ts'
 import { groupBy } from '../group-by.ts'
 import { PATIENCE_MS, retrying } from '../retry.ts'
 import type { Topics } from '../topics.ts'
@@ -97,7 +98,12 @@ export class Transactor {
     const api = this.#isVersion2 ? endTransactionAndEpoch : endTransaction
     const { producerId, epoch } = this.#sequences
     const { errorCode, next } = await this.#client.send(coordinator, api, this.#id, producerId, epoch, commit)
-    if (errorCode !== 0) throw refused(errorCode, `end the transaction of "${this.#id}"`)
+    if (errorCode !== 0) {
+      const error = refused(errorCode, `end the transaction of "${this.#id}"`)
+      // Kafka 4 answers so in the moment in which a successor is fencing this id. Asked again, it says that.
+      const isUnclear = error.id === 'UNKNOWN_SERVER_ERROR'
+      throw isUnclear ? new KafkaError(error.id, true, error.problems[0] as Problem) : error
+    }
     if (next && next.producerId >= 0n)
       this.#sequences = new Sequences(next.producerId, next.producerEpoch, true)
   }
