@@ -141,7 +141,7 @@ describe("replaying a stage's entries", () => {
     const { runtime, refused } = await withRejected(1)
     await runtime.setPaused('out', true)
     refused.clear()
-    expect(await runtime.replay(ALL, WILLING)).toEqual(counts({ replayed: 1 }))
+    expect(await runtime.replay(ALL, WILLING)).toEqual({ ...counts({ replayed: 1 }), waiting: 1 })
     await append(runtime.storage, [message('in', 1, 'newer')])
     await runtime.setPaused('out', false)
     await runtime.catchUp(['out'])
