@@ -21,6 +21,11 @@ export interface LoggedMessage extends Message {
   readonly offset?: number | undefined
 }
 
+/** The form in which `send` takes a message, and the replay queue keeps one. */
+export function messageText({ key, payload }: Pick<Message, 'key' | 'payload'>): string {
+  return `{"key":${key},"payload":${payload}}`
+}
+
 /** Marks what a snapshot, a rebuild or a repair wrote. Every stage passes it on. */
 export const BACKFILL: Headers = { backfill: 'true' }
 

@@ -2,7 +2,7 @@ import { createHash, randomInt } from 'node:crypto'
 import type { Clock } from '../model/clock.ts'
 import { encode } from '../model/code.ts'
 import { fieldText } from '../model/json-text.ts'
-import type { LoggedMessage, Message } from '../model/message.ts'
+import { type LoggedMessage, type Message, messageText } from '../model/message.ts'
 import type { Batch, Position } from '../storage/log.ts'
 import { findPages, scanPages } from '../storage/paging.ts'
 import type { Refusal } from '../storage/storage.ts'
@@ -70,7 +70,7 @@ export function rejectMessage(batch: Batch, index: number, group: Group, reason:
     group,
     reason,
     file: offset === undefined ? undefined : `${stream}, partition ${partition}, offset ${offset}`,
-    message: `{"key":${key},"payload":${payload}}`,
+    message: messageText({ key, payload }),
     standing: { stream, position: batch.positionAfter(index + 1), skip: 0 },
     context: JSON.stringify({ stream, headers }),
   }
@@ -120,7 +120,7 @@ export class ReplayQueue {
     const rejection: Rejection = {
       group: 'Data validation',
       reason,
-      message: `{"key":${key},"payload":${payload}}`,
+      message: messageText({ key, payload }),
       ...origin,
     }
     return this.add({ stage: stream, intake: true }, rejection)

@@ -1,3 +1,4 @@
+import { groupBy } from '../model/group-by.ts'
 import { keyCodeOfText } from '../model/key.ts'
 import type { Message } from '../model/message.ts'
 import { type Log, type Position, START } from '../storage/log.ts'
@@ -52,11 +53,7 @@ async function* supersededIn(
   changes: readonly QueuedChange[],
   end: Position,
 ): AsyncGenerator<string> {
-  const byKey = new Map<string, QueuedChange[]>()
-  for (const change of changes) {
-    const key = identity(change.key)
-    byKey.set(key, [...(byKey.get(key) ?? []), change])
-  }
+  const byKey = groupBy(changes, ({ key }) => identity(key))
   // What retention has dropped since may have been a later change.
   const held = await log.skipDropped(START, [stream])
   for (const { id, standing } of changes) {

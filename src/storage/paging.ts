@@ -1,10 +1,15 @@
 import type { Probe, Row, Table } from './store.ts'
 
-/** Every row of a table after a key, a page at a time. */
-export async function* scanPages(table: Table, rowsMax: number, after?: string): AsyncGenerator<Row[]> {
-  for (let rows = await table.scan({ after, rowsMax }); rows.length > 0; ) {
+/** Every row of a table between two keys, a page at a time. */
+export async function* scanPages(
+  table: Table,
+  rowsMax: number,
+  after?: string,
+  before?: string,
+): AsyncGenerator<Row[]> {
+  for (let rows = await table.scan({ after, before, rowsMax }); rows.length > 0; ) {
     yield rows
-    rows = await table.scan({ after: rows.at(-1)?.key, rowsMax })
+    rows = await table.scan({ after: rows.at(-1)?.key, before, rowsMax })
   }
 }
 

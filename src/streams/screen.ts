@@ -1,6 +1,6 @@
 import { excerptOf } from '../formats/unreadable.ts'
 import type { Limits } from '../model/limits.ts'
-import type { LoggedMessage, Message } from '../model/message.ts'
+import { type LoggedMessage, type Message, messageText } from '../model/message.ts'
 import { type QueueEntry, type Rejection, rejectedMessage, rejectMessage } from '../runtime/replay-queue.ts'
 import type { Effects, Stage, StageWorker } from '../runtime/stage.ts'
 import type { Batch } from '../storage/log.ts'
@@ -87,7 +87,7 @@ class Screen {
       if (entry.subject !== undefined) return [entry]
       const verdict = this.#judge({ ...rejectedMessage(entry), timeMs: entry.timeMs })
       if (!(verdict instanceof Refusal))
-        return verdict.map((message) => ({ ...entry, message: textOf(message) }))
+        return verdict.map((message) => ({ ...entry, message: messageText(message) }))
       effects.rejections.push({ ...entry, group: verdict.group, reason: reasonOf(verdict) })
       return []
     })
@@ -124,11 +124,7 @@ function parsedMessage(message: Message): Parsed {
       )
     }
   })
-  return { text: textOf(message), value: { key, payload } }
-}
-
-function textOf({ key, payload }: Message): string {
-  return `{"key":${key},"payload":${payload}}`
+  return { text: messageText(message), value: { key, payload } }
 }
 
 function rejectionOf(batch: Batch, index: number, refusal: Refusal): Rejection {

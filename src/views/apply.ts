@@ -1,3 +1,4 @@
+import { groupBy } from '../model/group-by.ts'
 import type { StreamDefinition } from '../model/stream.ts'
 import { NO_VARIATION, supersedes } from '../model/variation.ts'
 import { breathe } from '../runtime/breathe.ts'
@@ -24,9 +25,7 @@ export async function applyChanges(
   versions: readonly Version[],
   writes: Write[],
 ): Promise<Applied[]> {
-  const byKey = new Map<string, Version[]>()
-  for (const version of versions)
-    if (!byKey.get(version.key)?.push(version)) byKey.set(version.key, [version])
+  const byKey = groupBy(versions, ({ key }) => key)
   const applied: Applied[] = []
   for (let keys = [...byKey.keys()]; keys.length > 0; await breathe()) {
     const stored = await table.getPage(keys)

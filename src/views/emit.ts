@@ -1,7 +1,7 @@
 import { hash } from 'node:crypto'
 import { type Change, writeChange } from '../model/change.ts'
 import { keyTextFromCode } from '../model/key.ts'
-import { BACKFILL, type Headers, type Message } from '../model/message.ts'
+import { BACKFILL, type Headers, type Message, messageText } from '../model/message.ts'
 import { formatBytes } from '../model/units.ts'
 import type { Effects } from '../runtime/stage.ts'
 import type { Table } from '../storage/store.ts'
@@ -193,7 +193,7 @@ export class Emitter {
       reason:
         `The document ${keyText} is larger than ${limit}, and is emitted as soon as it fits. ` +
         'Raise limits.documentSize, or narrow the joins with "where".',
-      message: `{"key":${keyText},"payload":null}`,
+      message: messageText({ key: keyText, payload: null }),
       subject: key,
     })
   }

@@ -1,4 +1,5 @@
 import { keyCodeOfText } from '../model/key.ts'
+import { messageText } from '../model/message.ts'
 import type { Effects } from '../runtime/stage.ts'
 import type { Refusal } from '../storage/storage.ts'
 import type { Table } from '../storage/store.ts'
@@ -17,7 +18,12 @@ export async function queueRefused(
     const { key, headers } = refusal.message
     const head = view.heads.find(({ id }) => id === headers?.head)
     if (head) documents.set(documentKey(head.id, keyCodeOfText(key, head.stream.key) as string), refusal)
-    else effects.rejections.push({ group: 'Discard only', reason: refusal.reason, message: messageOf(key) })
+    else
+      effects.rejections.push({
+        group: 'Discard only',
+        reason: refusal.reason,
+        message: messageText({ key, payload: null }),
+      })
   }
   const rows = await table.get([...documents.keys()])
   for (const [index, [key, { message, reason }]] of [...documents].entries()) {
@@ -29,12 +35,8 @@ export async function queueRefused(
     effects.rejections.push({
       group: 'Data validation',
       reason,
-      message: messageOf(message.key),
+      message: messageText({ key: message.key, payload: null }),
       subject: key,
     })
   }
-}
-
-function messageOf(key: string): string {
-  return `{"key":${key},"payload":null}`
 }

@@ -1,8 +1,8 @@
 import { listOffsetsV6 } from '@platformatic/kafka'
+import { groupBy } from '../../model/group-by.ts'
 import { type Broker, despiteErrors, type KafkaClient, type Topic } from './client.ts'
 import { addressOf } from './connection-options.ts'
 import { refused } from './errors.ts'
-import { groupBy } from './group-by.ts'
 import type { Routes } from './routes.ts'
 import { leaderOf } from './topics.ts'
 

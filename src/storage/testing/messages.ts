@@ -1,3 +1,4 @@
+import { groupBy } from '../../model/group-by.ts'
 import type { Message } from '../../model/message.ts'
 import { type Batch, type Log, type Position, type ReadLimits, START, type TrimRequest } from '../log.ts'
 import type { Storage } from '../storage.ts'
@@ -51,12 +52,7 @@ export function untimed({ messages }: Batch): Message[] {
 
 /** Forgets all order but that within each key. */
 export function byKey(messages: readonly Message[]): Map<string, Message[]> {
-  const groups = new Map<string, Message[]>()
-  for (const message of messages) {
-    const name = `${message.stream} ${message.key}`
-    if (!groups.get(name)?.push(message)) groups.set(name, [message])
-  }
-  return groups
+  return groupBy(messages, ({ stream, key }) => `${stream} ${key}`)
 }
 
 export async function trimFully(log: Log, request: TrimRequest): Promise<void> {

@@ -1,3 +1,4 @@
+import { groupBy } from '../../model/group-by.ts'
 import type { Message } from '../../model/message.ts'
 import { headIdIn } from '../document-row.ts'
 import { LIVE } from '../trail.ts'
@@ -30,11 +31,7 @@ export function gather(messages: readonly Message[], codec: Updates, urgentMax: 
 
 /** Splits updates into those that can be dealt with in one go: of one purpose, lane and node. */
 export function groupsOf(updates: readonly Update[]): Update[][] {
-  const groups = new Map<string, Update[]>()
-  for (const update of updates) {
-    const name = `${update.purpose} ${update.lane} ${headIdIn(update.target)}`
-    if (!groups.get(name)?.push(update)) groups.set(name, [update])
-  }
+  const groups = groupBy(updates, ({ purpose, lane, target }) => `${purpose} ${lane} ${headIdIn(target)}`)
   return [...groups.values()]
 }
 

@@ -1,3 +1,4 @@
+import { scanPages } from '../../storage/paging.ts'
 import type { Store, Table, Write } from '../../storage/store.ts'
 import type { EmitterState } from '../emit.ts'
 import type { ViewState } from '../state.ts'
@@ -47,14 +48,9 @@ export class ShardRows {
   async all(): Promise<Map<number, ShardState>> {
     const prefix = `${this.#name}/`
     const states = new Map<number, ShardState>()
-    for (let after = prefix; ; ) {
-      const rows = await this.#table.scan({ after, before: `${this.#name}0`, rowsMax: ROWS_MAX })
-      if (rows.length === 0) return states
-      for (const { key, value } of rows) {
-        states.set(Number(key.slice(prefix.length)), JSON.parse(value))
-        after = key
-      }
-    }
+    for await (const rows of scanPages(this.#table, ROWS_MAX, prefix, `${this.#name}0`))
+      for (const { key, value } of rows) states.set(Number(key.slice(prefix.length)), JSON.parse(value))
+    return states
   }
 
   /** Whether a rebuild has yet to read some stream's history, so that the records are incomplete. */

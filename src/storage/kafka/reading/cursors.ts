@@ -1,7 +1,7 @@
+import { groupBy } from '../../../model/group-by.ts'
 import type { Position, Shard } from '../../log.ts'
 import type { Broker, Topic } from '../client.ts'
 import { addressOf } from '../connection-options.ts'
-import { groupBy } from '../group-by.ts'
 import { marksOf, positionOf } from '../position.ts'
 import type { Route, Routes } from '../routes.ts'
 import { Cursor } from './cursor.ts'

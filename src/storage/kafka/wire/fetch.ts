@@ -1,5 +1,5 @@
 import { type API, createAPI, type Reader, Writer } from '@platformatic/kafka'
-import { groupBy } from '../group-by.ts'
+import { groupBy } from '../../../model/group-by.ts'
 import { readStructures } from './tags.ts'
 
 export interface FetchRequest {
