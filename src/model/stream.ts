@@ -1,3 +1,4 @@
+import { encode } from './code.ts'
 import { normalizeInstant } from './instant.ts'
 import type { Json, Path } from './json.ts'
 
@@ -18,7 +19,10 @@ export interface StreamDefinition {
   readonly keyless: boolean
   readonly variation?: Path | undefined
   readonly deleted?: Path | undefined
+  /** The one value of `deleted` that sets the flag. Without it, `isFlagSet` decides. */
+  readonly deletedValue?: Json | undefined
   readonly archived?: Path | undefined
+  readonly archivedValue?: Json | undefined
   readonly fields: ReadonlyMap<string, FieldType>
   readonly tombstones: 'ignore' | 'delete'
   /** Without it, the stream keeps everything. */
@@ -40,4 +44,13 @@ const SET_FLAG = /^(true|t|yes|y|1)$/i
 export function isFlagSet(value: Json | undefined): boolean {
   if (typeof value !== 'string') return value === true || value === 1
   return SET_FLAG.test(value) || normalizeInstant(value) !== undefined
+}
+
+/** Whether `value`, found in a record's `deleted` field, flags the record as deleted. */
+export function isDeleted(
+  { deletedValue }: Pick<StreamDefinition, 'deletedValue'>,
+  value: Json | undefined,
+): boolean {
+  if (deletedValue === undefined) return isFlagSet(value)
+  return value !== undefined && encode(value) === encode(deletedValue)
 }

@@ -1,5 +1,5 @@
 import type { CsvOptions, DateOrder, DecimalMark, EpochUnit } from '../formats/options.ts'
-import type { Path } from '../model/json.ts'
+import type { Json, Path } from '../model/json.ts'
 import { type Report, reportUnder } from '../model/problem.ts'
 import {
   defaultStream,
@@ -8,6 +8,7 @@ import {
   type Retention,
   type StreamDefinition,
 } from '../model/stream.ts'
+import { checkInforSpelling, withInforSpelling } from './infor-spelling.ts'
 import type { StreamSettings, StreamsSettings } from './settings.ts'
 
 /** A stream's definition, with what only the way in needs to know. */
@@ -32,7 +33,7 @@ export class Catalog {
     for (const name of mentioned) this.#entries.set(name, defaultStream(name))
     for (const definition of derived) this.#entries.set(definition.name, definition)
     for (const [name, own] of Object.entries(settings)) {
-      this.#entries.set(name, withSettings(this.get(name), own ?? {}))
+      this.#entries.set(name, withSettings(withInforSpelling(this.get(name), own ?? {}), own ?? {}))
     }
   }
 
@@ -57,13 +58,17 @@ export class Catalog {
 }
 
 function withSettings(base: StreamDefinition, own: StreamSettings): CatalogEntry {
+  const [deleted, deletedValue] = flagOf(own.deleted) ?? [base.deleted, base.deletedValue]
+  const [archived, archivedValue] = flagOf(own.archived) ?? [base.archived, base.archivedValue]
   return {
-    name: base.name,
+    ...base,
     key: own.key === undefined ? base.key : [own.key].flat(),
     keyless: own.keyless ?? base.keyless,
     variation: pathOf(own.variation) ?? base.variation,
-    deleted: pathOf(own.deleted) ?? base.deleted,
-    archived: pathOf(own.archived) ?? base.archived,
+    deleted,
+    deletedValue,
+    archived,
+    archivedValue,
     fields: new Map([...base.fields, ...Object.entries(own.fields ?? {})]),
     tombstones: own.tombstones ?? base.tombstones,
     retention: retentionOf(own.retention, base.retention),
@@ -76,6 +81,11 @@ function withSettings(base: StreamDefinition, own: StreamSettings): CatalogEntry
 
 function pathOf(dotted: string | undefined): Path | undefined {
   return dotted?.split('.')
+}
+
+function flagOf(flag: StreamSettings['deleted']): [path: Path | undefined, value?: Json] | undefined {
+  if (flag === undefined) return undefined
+  return typeof flag === 'string' ? [pathOf(flag)] : [pathOf(flag.field), flag.value]
 }
 
 function retentionOf(keepMs: number | undefined, base: Retention | undefined): Retention | undefined {
@@ -91,15 +101,22 @@ function checkStream(name: string, own: StreamSettings, report: Report): void {
   if (!NAME_PATTERN.test(name)) {
     report({ path: [], code: 'bad-name', cause: `"${name}" cannot name a stream.`, fix: NAME_RULE })
   }
-  const key = [own.key ?? []].flat()
+  checkInforSpelling(own, report)
+  const keySetting = own.key === undefined ? 'IdentifierPaths' : 'key'
+  const key = [own.key ?? withInforSpelling(defaultStream(name), own).key].flat()
   if (own.keyless && key.length > 0) {
     const cause = `stream "${name}" is keyless, and yet has a key.`
-    report({ path: ['keyless'], code: 'keyless-with-key', cause, fix: 'Remove either "keyless" or "key".' })
+    report({
+      path: ['keyless'],
+      code: 'keyless-with-key',
+      cause,
+      fix: `Remove either "keyless" or "${keySetting}".`,
+    })
   }
   const repeated = key.find((field, at) => key.indexOf(field) !== at)
   if (repeated !== undefined) {
     const cause = `the key of stream "${name}" lists "${repeated}" twice.`
-    report({ path: ['key'], code: 'repeated-key-field', cause, fix: 'List each field once.' })
+    report({ path: [keySetting], code: 'repeated-key-field', cause, fix: 'List each field once.' })
   }
   if (own.csv?.encoding !== undefined && !isEncoding(own.csv.encoding)) {
     report({

@@ -2,8 +2,11 @@ import { z } from 'zod'
 import { EPOCH_UNITS } from '../formats/options.ts'
 import { FIELD_TYPES } from '../model/stream.ts'
 import { duration } from '../model/units.ts'
+import { flagValue, inforSettings } from './infor-spelling.ts'
 
 const fieldPath = z.string().min(1)
+
+const flag = z.union([fieldPath, z.strictObject({ field: fieldPath, value: flagValue })])
 
 const csvSettings = z.strictObject({
   separator: z
@@ -33,8 +36,12 @@ const streamSettings = z.strictObject({
   variation: fieldPath
     .optional()
     .describe('The field whose higher value marks the newer record. Dots reach inside.'),
-  deleted: fieldPath.optional().describe('The field that flags a record as deleted. Dots reach inside.'),
-  archived: fieldPath.optional().describe('The field that flags a record as archived. Dots reach inside.'),
+  deleted: flag
+    .optional()
+    .describe('The field that flags a record as deleted, or { field, value }. Dots reach inside.'),
+  archived: flag
+    .optional()
+    .describe('The field that flags a record as archived, or { field, value }. Dots reach inside.'),
   fields: z
     .record(z.string(), z.enum(FIELD_TYPES))
     .optional()
@@ -57,6 +64,7 @@ const streamSettings = z.strictObject({
     .optional()
     .describe('What a number in a timestamp field counts, since 1970.'),
   csv: csvSettings.optional().describe('How to read CSV and TSV files, where detection gets it wrong.'),
+  ...inforSettings.shape,
 })
 
 export const streamsSettings = z

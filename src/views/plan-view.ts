@@ -5,7 +5,7 @@ import { type BranchSide, planJoin } from '../filter/plan.ts'
 import type { Side } from '../filter/syntax.ts'
 import { type Path, stringifyJson, valueAt } from '../model/json.ts'
 import { type Report, reportUnder } from '../model/problem.ts'
-import { isFlagSet, type StreamDefinition } from '../model/stream.ts'
+import { isDeleted, type StreamDefinition } from '../model/stream.ts'
 import type { EdgeOutline, NodeOutline, Outline } from './outline.ts'
 import { type Edge, isHead, type Lookup, type View, type ViewNode } from './view.ts'
 
@@ -56,7 +56,7 @@ function planNode(
   const passes = compile(where)
   const { deleted } = stream
   const shows: ViewNode['shows'] = (record) =>
-    !(deleted && isFlagSet(valueAt(record, deleted))) && passes(record, record)
+    !(deleted && isDeleted(stream, valueAt(record, deleted))) && passes(record, record)
   return { number, id, label, stream, where, shows, parents: [], children: [], indexes: [] }
 }
 
@@ -110,10 +110,12 @@ function fingerprintOf(
   const definition = [
     ...topics,
     sinkId === undefined ? [output, mode, shape] : [output, mode, shape, sinkId, outsideReaders],
-    nodes.map(({ id, where, indexes, stream: { name, key, variation, deleted, tombstones } }) => [
-      [id, where, indexes.map(({ signature }) => signature)],
-      [name, key, variation, deleted, tombstones],
-    ]),
+    nodes.map(
+      ({ id, where, indexes, stream: { name, key, variation, deleted, deletedValue, tombstones } }) => [
+        [id, where, indexes.map(({ signature }) => signature)],
+        [name, key, variation, deletedValue === undefined ? deleted : { deleted, deletedValue }, tombstones],
+      ],
+    ),
     edges.map(({ parent, child, field, one, filter }) => [parent.number, child.number, field, one, filter]),
   ]
   return createHash('sha256').update(stringifyJson(definition)).digest('hex').slice(0, 16)
