@@ -1,0 +1,143 @@
+import type { Clock } from '../../model/clock.ts'
+import { MillraceError } from '../../model/problem.ts'
+
+export interface HttpRequest {
+  readonly method: 'GET' | 'POST' | 'PUT' | 'DELETE'
+  readonly headers: Readonly<Record<string, string>>
+  readonly body?: string | Uint8Array
+}
+
+export interface Reply {
+  readonly ok: boolean
+  readonly status: number
+  /** The beginning of the body. */
+  readonly text: string
+}
+
+export interface Manners {
+  /** How much to read of the body of a 2xx. */
+  readonly successBytesMax: number
+  /** Whether to send a throttled request again when the server names no time for it. */
+  readonly retriesUnasked: boolean
+}
+
+const FAILURE_BYTES_MAX = 4096
+const THROTTLED = [429, 503]
+const FIRST_PAUSE_MS = 100
+
+/** The most that one request waits out in all. Longer waits are for the caller, who can report them. */
+const PATIENCE_MS = 5000
+
+/** Follows no redirect, which would take credentials elsewhere. Its errors name only the origin of a URL. */
+export class HttpClient {
+  readonly #manners: Manners
+  readonly #clock: Clock
+  readonly #closing = new AbortController()
+
+  constructor(manners: Manners, clock: Clock) {
+    this.#manners = manners
+    this.#clock = clock
+  }
+
+  /** @param compose Called for each attempt, as a signature may hold the time. */
+  async send(url: URL, compose: () => HttpRequest): Promise<Reply> {
+    let waitedMs = 0
+    for (let leastMs = FIRST_PAUSE_MS; ; leastMs *= 2) {
+      const [reply, retryAfter] = await this.#exchange(url, compose())
+      const askedMs = this.#delayMs(retryAfter)
+      const retries =
+        THROTTLED.includes(reply.status) && (askedMs !== undefined || this.#manners.retriesUnasked)
+      const pauseMs = Math.max(leastMs, askedMs ?? 0)
+      waitedMs += pauseMs
+      if (!retries || waitedMs > PATIENCE_MS) return reply
+      await this.pause(pauseMs)
+    }
+  }
+
+  /** Fails as soon as the client is closed. */
+  pause(delayMs: number): Promise<void> {
+    return this.#untilClosed(
+      (signal) =>
+        new Promise((resolve, reject) => {
+          const cancel = this.#clock.after(delayMs, resolve)
+          signal.addEventListener('abort', () => {
+            cancel()
+            reject(closed())
+          })
+        }),
+    )
+  }
+
+  close(): void {
+    this.#closing.abort()
+  }
+
+  #exchange(url: URL, request: HttpRequest): Promise<[reply: Reply, retryAfter: string | null]> {
+    return this.#untilClosed(async (signal) => {
+      try {
+        const headers = new Headers(request.headers)
+        if (!headers.has('user-agent')) headers.set('user-agent', 'Millrace')
+        const response = await fetch(url, { ...request, headers, redirect: 'manual', signal })
+        const { ok, status } = response
+        const text = await beginningOf(response, ok ? this.#manners.successBytesMax : FAILURE_BYTES_MAX)
+        return [{ ok, status, text }, response.headers.get('retry-after')]
+      } catch (error) {
+        throw signal.aborted ? closed() : unanswered(url, error)
+      }
+    })
+  }
+
+  /** Each piece of work has a signal of its own, since `fetch` leaves its listeners on the one that it is given. */
+  async #untilClosed<Result>(work: (signal: AbortSignal) => Promise<Result>): Promise<Result> {
+    const closing = this.#closing.signal
+    if (closing.aborted) throw closed()
+    const own = new AbortController()
+    const abort = (): void => own.abort()
+    closing.addEventListener('abort', abort)
+    try {
+      return await work(own.signal)
+    } finally {
+      closing.removeEventListener('abort', abort)
+    }
+  }
+
+  /** Retry-After is a number of seconds, or a date. */
+  #delayMs(retryAfter: string | null): number | undefined {
+    if (retryAfter === null) return undefined
+    if (/^\d+(\.\d+)?$/.test(retryAfter)) return Number(retryAfter) * 1000
+    const atMs = Date.parse(retryAfter)
+    return Number.isNaN(atMs) ? undefined : atMs - this.#clock.nowMs()
+  }
+}
+
+async function beginningOf({ body }: Response, bytesMax: number): Promise<string> {
+  if (!body) return ''
+  const reader = body.getReader()
+  const chunks: Uint8Array[] = []
+  for (let bytes = 0; bytes < bytesMax; ) {
+    const { done, value } = await reader.read()
+    if (done) break
+    chunks.push(value)
+    bytes += value.length
+  }
+  // What is left unread does not matter, even if it has broken off.
+  await reader.cancel().catch(() => {})
+  return Buffer.concat(chunks).toString('utf8', 0, bytesMax)
+}
+
+function closed(): MillraceError {
+  return new MillraceError('unavailable', { code: 'closed', cause: 'the connection was closed.' })
+}
+
+/** The error's own message may quote the whole URL or a header. Its cause comes from the network, and does not. */
+function unanswered(url: URL, error: unknown): MillraceError {
+  const { cause } = error as { cause?: NodeJS.ErrnoException }
+  const detail = cause?.code?.replace('UND_ERR_SOCKET', 'the connection broke') ?? cause?.message
+  return new MillraceError('unavailable', {
+    code: 'no-answer',
+    cause: `${url.origin} gave no answer${detail ? ` (${detail})` : ''}.`,
+    fix: /CERT|SIGNATURE/.test(detail ?? '')
+      ? 'Check its certificate. To trust an authority of your own, name its PEM file in NODE_EXTRA_CA_CERTS.'
+      : 'Check the address in the connection, and that the server is up and can be reached from here.',
+  })
+}
