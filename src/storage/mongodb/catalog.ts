@@ -1,10 +1,11 @@
 import { randomBytes } from 'node:crypto'
 import type { Document } from 'mongodb'
+import { CODES, hasCode } from '../../connections/mongodb/errors.ts'
+import { despiteStalls } from '../../connections/mongodb/stalled.ts'
 import { MillraceError } from '../../model/problem.ts'
 import type { Store, Table, TableSpec } from '../store.ts'
 import { type Collection, dropCollection, ensureIndexes } from './collections.ts'
 import type { Connection } from './connection.ts'
-import { CODES, hasCode } from './errors.ts'
 import { describeExposed } from './indexer.ts'
 import {
   ENTRY_ROW_INDEX,
@@ -17,7 +18,6 @@ import {
 } from './layout.ts'
 import { ExposedTable, MongoTable } from './mongo-table.ts'
 import { locate, place } from './placement.ts'
-import { despiteStalls } from './stalled.ts'
 import { TableSite } from './table-site.ts'
 
 /** What a step fails with when another process has taken a step on the same table. */

@@ -1,6 +1,6 @@
 import type { Document, UUID } from 'mongodb'
+import { CODES, hasCode } from '../../connections/mongodb/errors.ts'
 import type { Connection } from './connection.ts'
-import { CODES, hasCode } from './errors.ts'
 
 /** With a `uuid`, a command fails once the name has passed to another collection, or to none. */
 export interface Collection {

@@ -3,16 +3,15 @@ import {
   type ClientSession,
   type Db,
   type Document,
-  MongoClient,
+  type MongoClient,
   MongoServerError,
   type Timestamp,
 } from 'mongodb'
-import { MillraceError, messageOf } from '../../model/problem.ts'
-import { explain, isPassing, type Whereabouts, withoutSecrets } from './errors.ts'
+import { newClient, requireVersion } from '../../connections/mongodb/client.ts'
+import { explain, isPassing, type Whereabouts } from '../../connections/mongodb/errors.ts'
+import { MillraceError } from '../../model/problem.ts'
 import type { MongoSettings } from './settings.ts'
 
-const SELECTION_TIMEOUT_MS = 5000
-const WIRE_VERSION_6 = 17
 const WIRE_VERSION_8 = 25
 const ATTEMPTS_MAX = 5
 
@@ -49,27 +48,17 @@ export class Connection {
   readonly #whereabouts: Whereabouts
   #lastWrite: Timestamp | undefined
 
-  private constructor({ url, database, namespace }: MongoSettings) {
-    try {
-      this.database = database ?? decodeURIComponent(/^[^/]+\/\/[^/]+\/([^?]+)/.exec(url)?.[1] ?? 'millrace')
-      this.appName = `millrace ${this.database} ${namespace ?? ''}`.trim()
-      const patience = /[?&]serverSelectionTimeoutMS=/i.test(url)
-        ? {}
-        : { serverSelectionTimeoutMS: SELECTION_TIMEOUT_MS }
-      this.client = new MongoClient(url, { ...patience, appName: this.appName, readPreference: 'primary' })
-    } catch (error) {
-      throw new MillraceError('project', {
-        code: 'mongodb-url',
-        cause: `the URL of MongoDB cannot be read: ${withoutSecrets(messageOf(error), url)}.`,
-        fix: 'Write it as mongodb://user:password@host:port/database, and percent-encode the password.',
-      })
-    }
-    this.#db = this.client.db(this.database)
-    this.#admin = this.client.db('admin')
-    const { srvHost, hosts } = this.client.options
+  private constructor(settings: MongoSettings) {
+    const { namespace } = settings
+    const { client, appName, whereabouts } = newClient(settings, namespace)
+    this.client = client
+    this.appName = appName
+    this.database = whereabouts.database
+    this.place = whereabouts.place
     this.prefix = `__millrace_${namespace ? `${namespace}.` : ''}`
-    this.place = `MongoDB at ${srvHost ?? hosts.join(',')}`
-    this.#whereabouts = { url, place: this.place, database: this.database }
+    this.#db = client.db(this.database)
+    this.#admin = client.db('admin')
+    this.#whereabouts = whereabouts
   }
 
   static async open(settings: MongoSettings): Promise<Connection> {
@@ -162,13 +151,7 @@ export class Connection {
         cause: 'the server is standalone, and transactions need a replica set.',
         fix: 'Start mongod with "--replSet rs0" and run "rs.initiate()" once. One member is enough.',
       })
-    if (maxWireVersion < WIRE_VERSION_6)
-      throw new MillraceError('project', {
-        place,
-        code: 'mongodb-version',
-        cause: 'the server is older than MongoDB 6.0.',
-        fix: 'Upgrade it to 6.0 or later.',
-      })
+    requireVersion(maxWireVersion, place)
     this.hasBulkWrite = maxWireVersion >= WIRE_VERSION_8
   }
 }

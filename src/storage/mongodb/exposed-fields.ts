@@ -1,9 +1,9 @@
 // The fields of an exposed row that outside readers use: `__pk`, `value` and `dependency`.
 
 import { BSON, type Document } from 'mongodb'
+import { Conversion, primaryKey } from '../../connections/mongodb/bson-value.ts'
 import { isObject, type JsonObject, parseJson } from '../../model/json.ts'
 import type { Exposure, LinkLists } from '../store.ts'
-import { Conversion, primaryKey } from './bson-value.ts'
 import { fitToIndex } from './index-fit.ts'
 import { linkField } from './indexer.ts'
 import { bytesAtMost, LINKS_BYTES_MAX } from './sizes.ts'

@@ -2,8 +2,8 @@
 // Arrays that an index would refuse, or that would keep a transaction busy for too long, are left out.
 
 import { BSON } from 'mongodb'
+import type { Conversion } from '../../connections/mongodb/bson-value.ts'
 import type { Path } from '../../model/json.ts'
-import type { Conversion } from './bson-value.ts'
 import { isIndexable } from './indexer.ts'
 import { MIB } from './sizes.ts'
 

@@ -1,3 +1,4 @@
+import { despiteStalls } from '../../connections/mongodb/stalled.ts'
 import type { Logger } from '../../model/logger.ts'
 import type { Change, Fence, StoreHalf } from '../halves.ts'
 import type { Lease } from '../storage.ts'
@@ -8,7 +9,6 @@ import { Connection } from './connection.ts'
 import { PARTS_INDEX, partsName } from './layout.ts'
 import { Leases } from './leases.ts'
 import type { MongoSettings } from './settings.ts'
-import { despiteStalls } from './stalled.ts'
 import type { Statement } from './statements.ts'
 import { Writer } from './writer.ts'
 

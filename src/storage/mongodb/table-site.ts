@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { inflateRawSync } from 'node:zlib'
 import type { Document, Timestamp } from 'mongodb'
+import { CODES, hasCode } from '../../connections/mongodb/errors.ts'
 import type { Row, Terms } from '../store.ts'
 import { type Collection, guard } from './collections.ts'
 import type { Connection, Page } from './connection.ts'
-import { CODES, hasCode } from './errors.ts'
 import {
   entriesName,
   partsName,

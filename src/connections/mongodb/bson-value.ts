@@ -1,4 +1,4 @@
-// JSON as the BSON that outside readers query. Millrace never reads it back.
+// JSON as the BSON that outside readers query.
 
 import { Decimal128, Long } from 'mongodb'
 import { ExactNumber, parseDecimal } from '../../model/exact-number.ts'
@@ -62,12 +62,15 @@ export class Conversion {
   }
 }
 
-/** Counts as lost whatever could make two different keys equal to the unique index. */
-class KeyConversion extends Conversion {
+/** Counts as lost half of a surrogate pair too, which UTF-8 cannot hold. */
+export class StrictConversion extends Conversion {
   protected override text(text: string): string {
-    return LONE_SURROGATE.test(text) ? this.lose('it is not Unicode', text) : text
+    return LONE_SURROGATE.test(text) ? this.lose('a text is not Unicode', text) : text
   }
+}
 
+/** Counts as lost whatever could make two different keys equal to the unique index. */
+export class KeyConversion extends StrictConversion {
   protected override exact(text: string): unknown {
     const { digits, point } = parseDecimal(text)
     const double = parseDecimal(Math.min(Math.abs(Number(text)), Number.MAX_VALUE).toPrecision(60))

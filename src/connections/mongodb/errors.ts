@@ -9,20 +9,26 @@ import { MillraceError, messageOf, type Problem } from '../../model/problem.ts'
 
 export const CODES = {
   unauthorized: 13,
+  overflow: 15,
   authenticationFailed: 18,
   lockTimeout: 24,
   namespaceNotFound: 26,
   namespaceExists: 48,
+  timeExpired: 50,
   indexOptionsConflict: 85,
   writeConflict: 112,
+  validationFailure: 121,
   queryPlanKilled: 175,
   snapshotUnavailable: 246,
   noSuchTransaction: 251,
   indexBuildAborted: 276,
   collectionUuidMismatch: 361,
+  userWritesBlocked: 371,
   atlasError: 8000,
+  objectTooLarge: 10334,
   duplicateKey: 11000,
   interrupted: 11601,
+  outOfDiskSpace: 14031,
 } as const
 
 /** The server is shutting down, stepping down, or out of touch with its peers. */

@@ -1,7 +1,13 @@
 // A worker that freezes inside a transaction keeps its locks until the server gives up on it, after a minute.
 // Whoever is kept waiting ends such transactions. That is always safe: their owners try again, or are fenced.
 
-import type { Connection } from './connection.ts'
+import type { Document } from 'mongodb'
+
+interface Connection {
+  /** Only the sessions of clients with this name are ended. */
+  readonly appName: string
+  command(command: Document, options: { readonly admin: boolean }): Promise<Document>
+}
 
 /** How long a transaction may keep the server waiting for its next commands, while it is in somebody's way. */
 const IDLE_MS_MAX = 3000
