@@ -1,0 +1,10 @@
+import { destinationContract } from '../testing/destination-contract.ts'
+import { openDestination } from './destination.ts'
+import { openSite } from './testing/site.ts'
+
+destinationContract('MongoDB', {
+  openSite,
+  openDestination,
+  methods: ['upsert', 'insert'],
+  replacesWhole: true,
+})
