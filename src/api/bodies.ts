@@ -1,6 +1,6 @@
 import type { IncomingMessage } from 'node:http'
 import { promisify } from 'node:util'
-import { gunzip } from 'node:zlib'
+import { gunzip, type Inflate, inflate } from 'node:zlib'
 import { messageOf } from '../model/problem.ts'
 import { formatBytes } from '../model/units.ts'
 import { HttpError } from './errors.ts'
@@ -11,6 +11,8 @@ const LARGE_BODIES_MAX = 2
 const SILENCE_MS_MAX = 30_000
 /** A gzipped file may travel with `Content-Encoding: gzip` as well. */
 const GZIP_LAYERS_MAX = 2
+/** The second byte of zlib data, for each level of compression (RFC 1950). */
+const ZLIB_LEVELS = [0x01, 0x5e, 0x9c, 0xda]
 
 /**
  * Reads requests' bodies whole, so that one over the limit is refused before any of it is stored.
@@ -27,13 +29,33 @@ export class Bodies {
 
   /** Hands `use` the body, unzipped. */
   async read<Result>(request: IncomingMessage, use: (body: Buffer) => Promise<Result>): Promise<Result> {
+    const start = await this.#begin(request)
+    return start.length <= SMALL_BYTES_MAX && !isGzip(start) ? use(start) : this.#inTurn(request, start, use)
+  }
+
+  /** For a body that holds a compressed file. That may be large however small the body is. */
+  async readPacked<Result>(
+    request: IncomingMessage,
+    use: (body: Buffer, unpack: (file: Buffer) => Promise<Buffer>) => Promise<Result>,
+  ): Promise<Result> {
+    const unpack = async (file: Buffer): Promise<Buffer> => this.#unzip(await this.#inflate(file))
+    return this.#inTurn(request, await this.#begin(request), (body) => use(body, unpack))
+  }
+
+  #begin(request: IncomingMessage): Promise<Buffer> {
     const { 'content-length': length, 'content-encoding': encoding = 'identity' } = request.headers
     if (Number(length) > this.#bytesMax) throw this.#tooLarge()
     if (!/^(identity|(x-)?gzip)$/i.test(encoding)) {
       throw new HttpError(415, 'unsupported-encoding', 'Send the body as it is, or compressed with gzip.')
     }
-    const start = await this.#receive(request, [], SMALL_BYTES_MAX)
-    if (start.length <= SMALL_BYTES_MAX && !isGzip(start)) return use(start)
+    return this.#receive(request, [], SMALL_BYTES_MAX)
+  }
+
+  async #inTurn<Result>(
+    request: IncomingMessage,
+    start: Buffer,
+    use: (body: Buffer) => Promise<Result>,
+  ): Promise<Result> {
     await this.#takeTurn()
     try {
       return await use(await this.#unzip(await this.#receiveRest(request, start)))
@@ -74,11 +96,28 @@ export class Bodies {
   async #unzip(body: Buffer, layers = 0): Promise<Buffer> {
     if (!isGzip(body)) return body
     if (layers === GZIP_LAYERS_MAX) throw new HttpError(400, 'bad-gzip', 'Compress the body only once.')
-    const inner = await promisify(gunzip)(body, { maxOutputLength: this.#bytesMax }).catch((error) => {
-      if (error.code === 'ERR_BUFFER_TOO_LARGE') throw this.#tooLarge()
-      throw new HttpError(400, 'bad-gzip', `The body cannot be unzipped: ${messageOf(error)}. Send it again.`)
-    })
+    const unzipping = promisify(gunzip)(body, { maxOutputLength: this.#bytesMax })
+    const inner = await unzipping.catch((error) => this.#refuseDamaged(error, 'bad-gzip'))
     return this.#unzip(inner, layers + 1)
+  }
+
+  async #inflate(file: Buffer): Promise<Buffer> {
+    if (!isZlib(file)) return file
+    const inflating = promisify(inflate)(file, { maxOutputLength: this.#bytesMax, info: true })
+    const inflated: unknown = await inflating.catch((error) => this.#refuseDamaged(error, 'bad-zlib'))
+    const { buffer, engine } = inflated as { buffer: Buffer; engine: Inflate }
+    // zlib ignores what follows its data, and that may be more records.
+    if (file.subarray(engine.bytesWritten).every((byte) => byte === 0)) return buffer
+    throw new HttpError(
+      400,
+      'bad-zlib',
+      'More follows the end of the zlib data. Compress the file as a whole.',
+    )
+  }
+
+  #refuseDamaged(error: NodeJS.ErrnoException, code: string): never {
+    if (error.code === 'ERR_BUFFER_TOO_LARGE') throw this.#tooLarge()
+    throw new HttpError(400, code, `The body cannot be unzipped: ${messageOf(error)}. Send it again.`)
   }
 
   async #takeTurn(): Promise<void> {
@@ -100,4 +139,9 @@ export class Bodies {
 
 function isGzip(bytes: Buffer): boolean {
   return bytes[0] === 0x1f && bytes[1] === 0x8b
+}
+
+/** No JSON begins like this. */
+function isZlib(bytes: Buffer): boolean {
+  return bytes[0] === 0x78 && ZLIB_LEVELS.includes(bytes[1] as number)
 }

@@ -1,4 +1,4 @@
-import type { PlainRoute } from '../compat/route.ts'
+import type { FormRoute, PlainRoute, SocketRoute } from '../compat/route.ts'
 import type { ProjectOperation } from '../project/features.ts'
 import { inputFields, type JsonSchema, outputSchema } from '../project/input.ts'
 import { packageInfo } from '../project/package-info.ts'
@@ -22,10 +22,17 @@ const REFUSAL = {
   content: { 'application/json': { schema: { $ref: '#/components/schemas/Error' } } },
 }
 
+/** The routes that are no operations. */
+export interface Routes {
+  readonly plain: readonly PlainRoute[]
+  readonly forms: readonly FormRoute[]
+  readonly sockets: readonly SocketRoute[]
+}
+
 /** The OpenAPI 3.1 document of all routes. */
 export function openApiDocument(
-  operations: Readonly<Record<string, ProjectOperation>>,
-  plainRoutes: readonly PlainRoute[],
+  operations: Readonly<Record<string, ProjectOperation> & { send: ProjectOperation }>,
+  { plain, forms, sockets }: Routes,
   hasToken: boolean,
 ): object {
   const paths: Record<string, object> = {}
@@ -33,7 +40,9 @@ export function openApiDocument(
     const { method, path } = operation.route
     paths[path] = { ...paths[path], [method.toLowerCase()]: describeOperation(name, operation) }
   }
-  for (const route of plainRoutes) paths[route.path] = { get: describePlainRoute(route) }
+  for (const route of plain) paths[route.path] = { get: describePlainRoute(route) }
+  for (const route of forms) paths[route.path] = { post: describeFormRoute(route, operations.send) }
+  for (const route of sockets) paths[route.path] = { get: describeSocketRoute(route) }
   return {
     openapi: '3.1.0',
     info: { title: 'Millrace', version: packageInfo.version, description: packageInfo.description },
@@ -47,7 +56,7 @@ export function plainQuery({ query = {} }: PlainRoute): Parameters {
   return new Map(Object.entries(query).map(([name, description]) => [name, { ...TEXT, description }]))
 }
 
-function describeOperation(name: string, operation: ProjectOperation): object {
+function describeOperation(name: string | undefined, operation: ProjectOperation): object {
   const { summary, route } = operation
   const schema =
     operation.kind === 'listing'
@@ -81,6 +90,27 @@ function describePlainRoute(route: PlainRoute): object {
       200: { description: 'Done.', content: { [route.contentType ?? 'application/json']: {} } },
       default: REFUSAL,
     },
+  }
+}
+
+function describeFormRoute(
+  { path, summary, protocol: { fields } }: FormRoute,
+  send: ProjectOperation,
+): object {
+  const schema = { type: 'object', properties: fields, required: Object.keys(fields) }
+  return {
+    ...describeOperation(undefined, send),
+    summary,
+    parameters: parametersOf(path, {}, queryParameters(send)),
+    requestBody: { required: true, content: { 'multipart/form-data': { schema } } },
+  }
+}
+
+function describeSocketRoute({ path, summary }: SocketRoute): object {
+  return {
+    summary,
+    parameters: parametersOf(path, {}, new Map()),
+    responses: { 101: { description: 'The WebSocket is open.' }, default: REFUSAL },
   }
 }
 

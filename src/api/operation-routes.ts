@@ -20,10 +20,10 @@ export interface Serving {
 }
 
 type Input = Record<string, unknown>
-type OfKind<Kind> = Extract<ProjectOperation, { kind: Kind }>
+export type OfKind<Kind> = Extract<ProjectOperation, { kind: Kind }>
 /** Gives the reply's JSON, unless it has written the reply itself. */
 type Responder = (input: Input, request: FastifyRequest, reply: FastifyReply) => Promise<string | undefined>
-type Handler = (request: FastifyRequest, reply: FastifyReply) => Promise<string | undefined>
+export type Handler = (request: FastifyRequest, reply: FastifyReply) => Promise<string | undefined>
 
 /** All that does not depend on the request is worked out once, here. */
 export function handlerOf(operation: ProjectOperation, serving: Serving): Handler {

@@ -2,7 +2,9 @@ import { setMaxListeners } from 'node:events'
 import { type AddressInfo, isIPv6 } from 'node:net'
 import { type FastifyInstance, type FastifyReply, fastify } from 'fastify'
 import { farmDataRoutes } from '../compat/farm-data/routes.ts'
-import type { PlainRoute } from '../compat/route.ts'
+import { inforFormRoutes, inforSocketRoutes } from '../compat/infor/routes.ts'
+import type { FormRoute, PlainRoute, SocketRoute } from '../compat/route.ts'
+import { systemClock } from '../model/clock.ts'
 import type { Logger } from '../model/logger.ts'
 import { formatProblem, MillraceError, messageOf, type Problem } from '../model/problem.ts'
 import { OPERATIONS, type ProjectOperation } from '../project/features.ts'
@@ -10,10 +12,12 @@ import type { Project } from '../project/project.ts'
 import type { ServerSettings } from '../project/settings.ts'
 import { Bodies } from './bodies.ts'
 import { HttpError, toHttpError } from './errors.ts'
+import { formHandler } from './form-routes.ts'
 import { Guard } from './guard.ts'
-import { openApiDocument, plainQuery } from './openapi.ts'
+import { openApiDocument, plainQuery, type Routes } from './openapi.ts'
 import { handlerOf, JSON_TYPE, type Serving } from './operation-routes.ts'
 import { readQuery } from './parameters.ts'
+import { Sockets } from './sockets.ts'
 
 const OPENAPI_PATH = '/v1/openapi.json'
 /** Keys travel in URLs, so these may be long. */
@@ -30,6 +34,7 @@ export class Server {
   readonly #app: FastifyInstance
   readonly #settings: ServerSettings
   readonly #logger: Logger
+  readonly #sockets: Sockets
   readonly #closing = new AbortController()
   readonly #overdue = new AbortController()
 
@@ -37,19 +42,25 @@ export class Server {
     this.#settings = settings
     this.#logger = logger
     setMaxListeners(0, this.#closing.signal, this.#overdue.signal)
+    const routes: Routes = {
+      plain: [...ownRoutes(() => openApi), ...farmDataRoutes(project)],
+      forms: inforFormRoutes(project),
+      sockets: inforSocketRoutes(project),
+    }
+    const openApi: string = JSON.stringify(openApiDocument(OPERATIONS, routes, settings.token !== undefined))
+    const guard = new Guard(settings)
+    this.#sockets = new Sockets(routes.sockets, guard, systemClock, logger)
     this.#app = fastify({
-      http: { maxHeaderSize: HEADER_BYTES_MAX },
+      http: { maxHeaderSize: HEADER_BYTES_MAX, IncomingMessage: this.#sockets.requestClass() },
       requestTimeout: REQUEST_MS_MAX,
       routerOptions: { maxParamLength: HEADER_BYTES_MAX },
       frameworkErrors: (error, _, reply) => this.#refuse(reply, error),
     })
-    const plainRoutes = [...ownRoutes(() => openApi), ...farmDataRoutes(project)]
-    const openApi: string = JSON.stringify(
-      openApiDocument(OPERATIONS, plainRoutes, settings.token !== undefined),
-    )
-    this.#guard(plainRoutes)
-    this.#addOperations(project)
-    for (const route of plainRoutes) this.#addPlainRoute(route)
+    this.#app.server.on('upgrade', (request, socket, head) => this.#sockets.accept(request, socket, head))
+    this.#guard(guard, routes.plain)
+    this.#addOperations(project, routes.forms)
+    for (const route of routes.plain) this.#addPlainRoute(route)
+    for (const route of routes.sockets) this.#addUpgradeHint(route)
   }
 
   /** Gives the URL at which it listens. */
@@ -64,20 +75,23 @@ export class Server {
     return `http://${isIPv6(bound.address) ? `[${bound.address}]` : bound.address}:${bound.port}`
   }
 
-  /** Ends event streams at once, and gives other requests a while to finish. */
+  /** Ends event streams at once, and gives other requests and WebSockets a while to finish. */
   async close(): Promise<void> {
     const { server } = this.#app
     this.#closing.abort()
+    this.#sockets.stop()
     const sweep = setInterval(() => server.closeIdleConnections(), IDLE_SWEEP_MS)
-    const deadline = setTimeout(() => server.closeAllConnections(), GRACE_MS)
+    const deadline = setTimeout(() => {
+      server.closeAllConnections()
+      this.#sockets.destroy()
+    }, GRACE_MS)
     await this.#app.close()
     clearInterval(sweep)
     clearTimeout(deadline)
     this.#overdue.abort()
   }
 
-  #guard(plainRoutes: readonly PlainRoute[]): void {
-    const guard = new Guard(this.#settings)
+  #guard(guard: Guard, plainRoutes: readonly PlainRoute[]): void {
     const open = new Set<unknown>(plainRoutes.filter((route) => route.open).map(({ path }) => path))
     this.#app.addHook('onRequest', ({ headers, routeOptions }, _, done) => {
       const refusal = guard.refusal(headers)
@@ -89,7 +103,7 @@ export class Server {
     })
   }
 
-  #addOperations(project: Project): void {
+  #addOperations(project: Project, formRoutes: readonly FormRoute[]): void {
     const warn = (problem: Problem): void => this.#logger.warn({}, formatProblem(problem))
     const serving: Serving = {
       project,
@@ -104,6 +118,12 @@ export class Server {
       const { method, path } = operation.route
       this.#app.route({ method, url: routerPath(path), handler: handlerOf(operation, serving) })
     }
+    for (const route of formRoutes) {
+      this.#app.post(routerPath(route.path), {
+        handler: formHandler(route, serving),
+        errorHandler: (error, _, reply) => this.#refuse(reply, error, route.protocol.refusalFields),
+      })
+    }
   }
 
   #addPlainRoute(route: PlainRoute): void {
@@ -115,13 +135,21 @@ export class Server {
     })
   }
 
-  #refuse(reply: FastifyReply, error: unknown): void {
+  /** A request for a WebSocket that is let in never gets here. */
+  #addUpgradeHint({ path }: SocketRoute): void {
+    this.#app.get(routerPath(path), (_, reply) => {
+      reply.header('upgrade', 'websocket')
+      throw new HttpError(426, 'upgrade-required', 'This route is a WebSocket. Open it with a ws:// URL.')
+    })
+  }
+
+  #refuse(reply: FastifyReply, error: unknown, moreFields?: (message: string) => object): void {
     const { status, code, message } = toHttpError(error, this.#logger)
     if (status === 401) reply.header('www-authenticate', 'Bearer')
     reply
       .code(status)
       .type(JSON_TYPE)
-      .send(JSON.stringify({ error: code, message }))
+      .send(JSON.stringify({ error: code, message, ...moreFields?.(message) }))
   }
 }
 

@@ -3,7 +3,7 @@ import type { Message } from '../model/message.ts'
 import { MillraceError, messageOf } from '../model/problem.ts'
 import { counted } from '../runtime/operation-parts.ts'
 import type { Rejection, ReplayQueue } from '../runtime/replay-queue.ts'
-import { START } from '../storage/log.ts'
+import { type Position, START } from '../storage/log.ts'
 import { MessagesRefused, type Storage } from '../storage/storage.ts'
 import type { Write } from '../storage/store.ts'
 
@@ -19,36 +19,38 @@ export interface Origin {
   readonly line: number
 }
 
-interface Batch {
+interface Placed {
+  readonly stream: string
+  readonly rejection: Rejection
+  /** How many of the batch's messages for that stream came before it. */
+  readonly before: number
+}
+
+interface Batch<From> {
   readonly messages: Message[]
   /** One for each message. */
-  readonly origins: Origin[]
-  /** Each with the number of messages that came before it. */
-  readonly rejections: [Rejection, number][]
+  readonly origins: From[]
+  /** How many of the messages are for each stream. */
+  readonly counts: Map<string, number>
+  readonly rejections: Placed[]
   length: number
 }
 
 const BATCH_RECORDS = 4096
 const BATCH_LENGTH = 2 * 2 ** 20
 
-/** Commits a stream's messages together with the rejections among them, while the next batch is read. */
-export class Batcher {
+/** Commits messages together with the rejections among them, while the next batch is read. */
+export class Batcher<From extends Origin = Origin> {
   #stored = 0
-  readonly #stream: string
   readonly #surroundings: Surroundings
-  readonly #onRefused: (origin: Origin, reason: string) => void
-  #batch = emptyBatch()
+  readonly #onRefused: (origin: From, reason: string) => void
+  #batch = emptyBatch<From>()
   /** The last commit. If one fails, so do all after it. */
   #committed: Promise<void> = Promise.resolve()
 
   /** `onRefused` is told of each record that a broker would not take, once it is in the replay queue. */
-  constructor(
-    stream: string,
-    surroundings: Surroundings,
-    onRefused: (origin: Origin, reason: string) => void,
-  ) {
+  constructor(surroundings: Surroundings, onRefused: (origin: From, reason: string) => void) {
     this.#onRefused = onRefused
-    this.#stream = stream
     this.#surroundings = surroundings
   }
 
@@ -57,14 +59,16 @@ export class Batcher {
     return messages.length + rejections.length >= BATCH_RECORDS || length >= BATCH_LENGTH
   }
 
-  add(message: Message, origin: Origin): void {
+  add(message: Message, origin: From): void {
+    const { counts } = this.#batch
+    counts.set(message.stream, (counts.get(message.stream) ?? 0) + 1)
     this.#batch.origins.push(origin)
     this.#batch.messages.push(message)
     this.#batch.length += message.key.length + (message.payload?.length ?? 0)
   }
 
-  reject(rejection: Rejection): void {
-    this.#batch.rejections.push([rejection, this.#batch.messages.length])
+  reject(stream: string, rejection: Rejection): void {
+    this.#batch.rejections.push({ stream, rejection, before: this.#batch.counts.get(stream) ?? 0 })
     this.#batch.length += rejection.message.length
   }
 
@@ -86,7 +90,7 @@ export class Batcher {
     await this.#surroundings.storage.flush()
   }
 
-  async #write(batch: Batch): Promise<void> {
+  async #write(batch: Batch<From>): Promise<void> {
     const { messages, rejections } = batch
     const writes = rejections.length > 0 ? await this.#queueWrites(rejections) : []
     if (messages.length + writes.length === 0) return
@@ -101,22 +105,24 @@ export class Batcher {
 
   async #queueRefused(
     { refusals }: MessagesRefused,
-    { messages, origins }: Batch,
+    { messages, origins, counts }: Batch<From>,
     writes: Write[],
   ): Promise<void> {
     const { storage, queue } = this.#surroundings
-    const stream = this.#stream
-    const position = await storage.log.end([stream])
-    const reasons = new Map<Origin, string>()
+    const ends = await this.#endsOf(counts.keys())
+    const reasons = new Map<From, string>()
     for (const refusal of refusals) {
       const index = messages.indexOf(refusal.message)
-      const origin = origins[index] as Origin
-      const { key } = refusal.message
+      const origin = origins[index] as From
+      const { stream, key } = refusal.message
+      const position = ends.get(stream) as Position
       // A later change to its key in the same batch is before `position`, so the start has to stand in for it.
-      const isOvertaken = messages.findLastIndex((message) => message.key === key) > index
+      const isOvertaken =
+        messages.findLastIndex((other) => other.key === key && other.stream === stream) > index
       writes.push(
         queue.addRefused(refusal, {
-          ...origin,
+          file: origin.file,
+          line: origin.line,
           standing: { stream, position: isOvertaken ? START : position, skip: 0 },
         }),
       )
@@ -145,17 +151,24 @@ export class Batcher {
   }
 
   /** Another sender may commit first. A replay then takes some older changes for newer, never the reverse. */
-  async #queueWrites(rejections: Batch['rejections']): Promise<Write[]> {
+  async #queueWrites(rejections: readonly Placed[]): Promise<Write[]> {
     const { storage, queue } = this.#surroundings
-    const stream = this.#stream
-    const position = await storage.log.end([stream])
-    return rejections.map(([rejection, before]) => {
+    const ends = await this.#endsOf(rejections.map(({ stream }) => stream))
+    return rejections.map(({ stream, rejection, before }) => {
+      const position = ends.get(stream) as Position
       const standing = { stream, position, skip: storage.log.hasOneOrder ? before : 0 }
       return queue.add({ stage: stream, intake: true }, { ...rejection, standing })
     })
   }
+
+  async #endsOf(streams: Iterable<string>): Promise<Map<string, Position>> {
+    const ends = new Map<string, Position>()
+    for (const stream of new Set(streams))
+      ends.set(stream, await this.#surroundings.storage.log.end([stream]))
+    return ends
+  }
 }
 
-function emptyBatch(): Batch {
-  return { messages: [], origins: [], rejections: [], length: 0 }
+function emptyBatch<From>(): Batch<From> {
+  return { messages: [], origins: [], counts: new Map(), rejections: [], length: 0 }
 }

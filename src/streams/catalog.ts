@@ -1,6 +1,6 @@
 import type { CsvOptions, DateOrder, DecimalMark, EpochUnit } from '../formats/options.ts'
 import type { Json, Path } from '../model/json.ts'
-import { type Report, reportUnder } from '../model/problem.ts'
+import { MillraceError, type Report, reportUnder } from '../model/problem.ts'
 import {
   defaultStream,
   NAME_PATTERN,
@@ -49,6 +49,16 @@ export class Catalog {
   /** Whether a stage writes the stream, so that nothing else may. */
   isDerived(name: string): boolean {
     return this.#derived.has(name)
+  }
+
+  /** Throws if a stage writes the stream. */
+  checkSendable(name: string): void {
+    if (!this.isDerived(name)) return
+    throw new MillraceError('usage', {
+      code: 'derived-stream',
+      cause: `stream "${name}" is written by a stage of the project, so nothing can be sent to it.`,
+      fix: 'Send to a stream that the stage reads.',
+    })
   }
 
   /** Every stream that the project declares, reads or writes, in order of name. */

@@ -26,11 +26,12 @@ export interface Entrance {
 }
 
 export function jsonRoute(
-  { gate }: Entrance,
+  { stream, gate }: Entrance,
   file: string | undefined,
   form: Form | undefined,
 ): Route<JsonRecord> {
   return {
+    stream: stream.name,
     file,
     admit: (record) => gate.admit(record, form),
     keep: ({ text }) => ({ message: text, context: JSON.stringify({ form } satisfies Context) }),
@@ -48,6 +49,7 @@ export function tableRoute(
   const marks = columns.flatMap(({ name, mark }) => (mark ? [[name, mark] as const] : []))
   const context = JSON.stringify({ marks } satisfies Context)
   return {
+    stream: stream.name,
     file,
     admit: ({ cells }) => rowGate.admit(parsed(writer.write(cells)), 'rows'),
     keep: ({ cells }) => ({ message: untypedRow(columns, cells), context }),

@@ -23,6 +23,7 @@ export interface SendResult {
 
 /** How the records of one upload become messages. */
 export interface Route<Item> {
+  readonly stream: string
   readonly file: string | undefined
   /** Throws a `Refusal`. */
   readonly admit: (record: Item) => readonly Message[]
@@ -30,7 +31,28 @@ export interface Route<Item> {
   readonly keep: (record: Item) => Pick<Rejection, 'message' | 'context'>
 }
 
+type Verdict =
+  { readonly messages: readonly Message[] } | { readonly rejection: Rejection; readonly refusal?: Refusal }
+
 const REJECTED_MAX = 1000
+
+/** The messages that a record becomes, or else its entry for the replay queue. */
+export function admit<Item extends { line: number }>(record: Item | Unreadable, route: Route<Item>): Verdict {
+  const { file } = route
+  const { line } = record
+  if ('fault' in record) {
+    return { rejection: { group: 'Discard only', reason: record.fault, message: record.text, file, line } }
+  }
+  try {
+    return { messages: route.admit(record) }
+  } catch (refusal) {
+    if (!(refusal instanceof Refusal)) throw refusal
+    const { group, message: reason } = refusal
+    const { message, context } = route.keep(record)
+    const kept = group === 'Discard only' ? excerptOf(message) : message
+    return { rejection: { group, reason, context, message: kept, file, line }, refusal }
+  }
+}
 
 /** One call of `send`: takes records, and keeps the tally. */
 export class Sending {
@@ -42,8 +64,8 @@ export class Sending {
   readonly #signal: AbortSignal | undefined
   #keyNotDeclared: KeyNotDeclared | undefined
 
-  constructor(stream: string, surroundings: Surroundings, signal: AbortSignal | undefined) {
-    this.#batcher = new Batcher(stream, surroundings, ({ file, line }, reason) => {
+  constructor(surroundings: Surroundings, signal: AbortSignal | undefined) {
+    this.#batcher = new Batcher(surroundings, ({ file, line }, reason) => {
       this.accepted--
       this.#tally(file, line, reason)
     })
@@ -56,13 +78,7 @@ export class Sending {
   ): Promise<void> {
     this.#signal?.throwIfAborted()
     for (const record of records) {
-      if ('fault' in record) {
-        this.#reject(route.file, record.line, {
-          group: 'Discard only',
-          reason: record.fault,
-          message: record.text,
-        })
-      } else this.#admit(record, route)
+      this.#admit(record, route)
       if (this.#batcher.isFull) await this.commit()
     }
     await breathe()
@@ -105,24 +121,17 @@ export class Sending {
     if (problem) throw new MillraceError('usage', problem)
   }
 
-  #admit<Item extends { line: number }>(record: Item, route: Route<Item>): void {
-    try {
-      const origin = { file: route.file, line: record.line }
-      for (const message of route.admit(record)) this.#batcher.add(message, origin)
+  #admit<Item extends { line: number }>(record: Item | Unreadable, route: Route<Item>): void {
+    const origin = { file: route.file, line: record.line }
+    const verdict = admit(record, route)
+    if ('messages' in verdict) {
+      for (const message of verdict.messages) this.#batcher.add(message, origin)
       this.accepted++
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error
-      if (error instanceof KeyNotDeclared) this.#keyNotDeclared = error
-      const { group, message: reason } = error
-      const { message, context } = route.keep(record)
-      const kept = group === 'Discard only' ? excerptOf(message) : message
-      this.#reject(route.file, record.line, { group, reason, context, message: kept })
+      return
     }
-  }
-
-  #reject(file: string | undefined, line: number, rejection: Rejection): void {
-    this.#batcher.reject({ ...rejection, file, line })
-    this.#tally(file, line, rejection.reason)
+    if (verdict.refusal instanceof KeyNotDeclared) this.#keyNotDeclared = verdict.refusal
+    this.#batcher.reject(route.stream, verdict.rejection)
+    this.#tally(origin.file, origin.line, verdict.rejection.reason)
   }
 
   #tally(file: string | undefined, line: number, reason: string): void {

@@ -10,6 +10,7 @@ import type { QueueEntry, Rejection } from '../runtime/replay-queue.ts'
 import type { Surroundings } from './batcher.ts'
 import type { Catalog } from './catalog.ts'
 import { ColumnTypes } from './column-types.ts'
+import { type EventResult, EventSender, type SentEvent } from './event-sender.ts'
 import { tidied } from './foreign.ts'
 import { Gate } from './gate.ts'
 import { KeyMaker } from './keys.ts'
@@ -113,6 +114,15 @@ export class Streams implements Intake {
     })
   }
 
+  /** Like `send`, with a result for each event. The caller has checked that their streams may be sent to. */
+  async sendEvents(events: readonly SentEvent[]): Promise<EventResult[]> {
+    const sender = new EventSender(this.#runtime, this.#limits.messageSize)
+    const results: EventResult[] = []
+    for (const event of events) results.push(await sender.take(event, this.#entranceTo(event.stream)))
+    await sender.finish()
+    return results
+  }
+
   async page(stream: string, options: PageOptions): Promise<Page> {
     await this.#checkReadable(stream, false)
     const page = await readPage(this.#runtime.storage, stream, options)
@@ -143,15 +153,8 @@ export class Streams implements Intake {
     { signal, beforeFlush }: SendOptions,
     feed: (entrance: Entrance, sending: Sending) => Promise<void>,
   ): Promise<SendResult> {
-    const sending = new Sending(stream, this.#runtime, signal)
-    if (this.catalog.isDerived(stream)) {
-      const cause = `stream "${stream}" is written by a stage of the project, so nothing can be sent to it.`
-      throw new MillraceError('usage', {
-        code: 'derived-stream',
-        cause,
-        fix: 'Send to a stream that the stage reads.',
-      })
-    }
+    const sending = new Sending(this.#runtime, signal)
+    this.catalog.checkSendable(stream)
     if (!this.catalog.has(stream)) sending.warnings.push(await this.#allowUndeclared(stream))
     try {
       await feed(this.#entranceTo(stream), sending)
