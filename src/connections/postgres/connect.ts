@@ -1,0 +1,37 @@
+import { Socket } from 'node:net'
+import { resolve } from 'node:path'
+import pg from 'pg'
+import type { Connection } from '../settings.ts'
+
+const CONNECT_TIMEOUT_MS = 10_000
+const KEEP_ALIVE_MS = 30_000
+const TLS_FILE = /(?<=[?&]ssl(?:rootcert|cert|key)=)[^&]+/g
+
+/**
+ * A client that works in UTC and gives every value as text, so that nothing is rounded.
+ * @param signal Ends the connection at once, and fails what is under way.
+ * @param onEnd Called when the connection breaks, also while it is idle.
+ */
+export async function connectPostgres(
+  { settings, folder }: Connection<'postgres'>,
+  signal: AbortSignal,
+  onEnd: () => void,
+): Promise<pg.Client> {
+  const socket = new Socket()
+  const client = new pg.Client({
+    connectionString: settings.url.replace(TLS_FILE, (path) =>
+      encodeURIComponent(resolve(folder, decodeURIComponent(path))),
+    ),
+    stream: () => socket,
+    connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
+    keepAlive: true,
+    keepAliveInitialDelayMillis: KEEP_ALIVE_MS,
+    fallback_application_name: 'millrace',
+    types: { getTypeParser: () => String },
+  })
+  client.on('error', onEnd)
+  signal.addEventListener('abort', () => socket.destroy(), { once: true })
+  await client.connect()
+  await client.query(`SET timezone = 'UTC'; SET datestyle = 'ISO'; SET extra_float_digits = 3`)
+  return client
+}

@@ -1,0 +1,15 @@
+import type { Json, JsonObject } from '../../../model/json.ts'
+import type { Site } from '../../testing/site.ts'
+
+export interface SqlSite extends Site {
+  /** The name under which the site's tables can be qualified. */
+  readonly schema: string
+  /** Runs a query, or statements that give no rows, as the user would. */
+  sql(sql: string): Promise<JsonObject[]>
+}
+
+export function recordsOf(names: readonly string[], rows: readonly Json[][]): JsonObject[] {
+  return rows.map((row) =>
+    Object.fromEntries(names.map((name, at) => [name, row[at]]).filter(([, value]) => value !== null)),
+  )
+}

@@ -1,0 +1,16 @@
+// The SQL that PostgreSQL and SQLite have in common. The stored row is called `t`.
+
+import type { Plan } from './dialect.ts'
+import { doubleQuote } from './grammar.ts'
+import type { Column } from './table.ts'
+
+export function namesSql(columns: readonly Column[]): string {
+  return columns.map(({ name }) => doubleQuote(name)).join(', ')
+}
+
+/** @param isNewer The condition under which `excluded` replaces `t`. */
+export function onConflictSql({ key, updated }: Plan, isNewer: string): string {
+  const assignments = updated.map(({ name }) => `${doubleQuote(name)} = excluded.${doubleQuote(name)}`)
+  const action = updated.length > 0 ? `UPDATE SET ${assignments.join(', ')} WHERE ${isNewer}` : 'NOTHING'
+  return `ON CONFLICT (${namesSql(key)}) DO ${action}`
+}

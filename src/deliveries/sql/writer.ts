@@ -1,0 +1,91 @@
+import { formatDecimal, parseDecimal } from '../../model/exact-number.ts'
+import { normalizeInstant } from '../../model/instant.ts'
+import { Outage, type Parcel, Refused, type Row } from '../destination.ts'
+import { admit } from './admission.ts'
+import type { Dialect, Found } from './dialect.ts'
+import { isNumeral } from './fit.ts'
+import type { Layouts } from './layouts.ts'
+import { noUniqueKey } from './remarks.ts'
+import { Steps } from './steps.ts'
+
+/** Writes and looks up rows in a table that is ready for them. */
+export class Writer {
+  readonly #dialect: Dialect
+  #steps: Steps | undefined
+  #keyHasMatched = false
+
+  constructor(dialect: Dialect) {
+    this.#dialect = dialect
+  }
+
+  async append(layouts: Layouts, parcel: Parcel, moveSql: string | undefined): Promise<void> {
+    const steps = this.#stepsFor(layouts, parcel.known).inOrder(this.#admitted(layouts, parcel), 'whole')
+    await this.#dialect.apply(layouts.table, steps, moveSql)
+  }
+
+  async upsert(layouts: Layouts, parcel: Parcel): Promise<void> {
+    const { table, target } = layouts
+    this.#checkKeys(layouts, parcel.rows)
+    const steps = this.#stepsFor(layouts, parcel.known)
+    const rows = this.#admitted(layouts, parcel)
+    const puts = rows.filter(({ action }) => action === 'put')
+    const deletes = rows.filter(({ action }) => action !== 'put')
+    if (puts.length > 0) await this.#dialect.apply(table, steps.byKey(puts, 'whole'))
+    // A `retire` that was left out must still notice a flag column that has been added meanwhile.
+    if (puts.length === parcel.rows.length) return
+    if (target.onDelete === 'delete') return this.#dialect.apply(table, steps.byKey(deletes, 'removal'))
+    // A delete's other values are used only for a missing row, so they can do no harm to one that exists.
+    const found = await this.#find(layouts, steps, deletes)
+    const present = deletes.filter((_, at) => found.has(at))
+    const absent = deletes.filter(({ action }, at) => action === 'delete' && !found.has(at))
+    await this.#dialect.apply(table, [...steps.byKey(present, 'flag'), ...steps.byKey(absent, 'tombstone')])
+  }
+
+  /** As JSON text, for each row. */
+  async variations(layouts: Layouts, rows: readonly Row[]): Promise<string[]> {
+    const keyed = rows.filter(({ shape }) => layouts.of(shape).keyed)
+    const found = await this.#find(layouts, new Steps(layouts, []), keyed)
+    const stored = new Map(keyed.map((row, at) => [row, found.get(at)]))
+    return rows.map((row) => variationJson(stored.get(row) ?? ''))
+  }
+
+  async #find({ table }: Layouts, steps: Steps, rows: readonly Row[]): Promise<Found> {
+    const found: Found = new Map()
+    let offset = 0
+    for (const step of steps.inOrder(rows, 'key')) {
+      for (const [at, variation] of await this.#dialect.find(table, step)) found.set(offset + at, variation)
+      offset += step.rows.length
+    }
+    return found
+  }
+
+  #admitted(layouts: Layouts, { rows }: Parcel): Row[] {
+    return rows.filter((row) => admit(row, layouts, this.#dialect.grammar))
+  }
+
+  /** The table is at fault until some key has matched. After that it is the row, which must not hold up the rest. */
+  #checkKeys(layouts: Layouts, rows: readonly Row[]): void {
+    const isKeyed = ({ shape }: Row): boolean => layouts.of(shape).keyed
+    this.#keyHasMatched ||= rows.some(isKeyed)
+    const stray = rows.find((row) => !isKeyed(row))
+    if (!stray) return
+    const key = stray.shape.columns.slice(0, stray.shape.keyLength)
+    const { cause, fix } = noUniqueKey(layouts.table, key, layouts.target, this.#dialect.grammar)
+    if (!this.#keyHasMatched) throw new Outage('Schema', cause, fix)
+    throw new Refused(
+      'Schema',
+      `This key has other fields than the rest: ${cause} Send it with the same key.`,
+    )
+  }
+
+  #stepsFor(layouts: Layouts, known: readonly string[]): Steps {
+    if (!this.#steps?.suits(layouts, known)) this.#steps = new Steps(layouts, known)
+    return this.#steps
+  }
+}
+
+function variationJson(printed: string): string {
+  if (isNumeral(printed)) return formatDecimal(parseDecimal(printed))
+  const instant = normalizeInstant(printed)
+  return instant === undefined ? 'null' : `"${instant}"`
+}

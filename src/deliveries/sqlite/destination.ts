@@ -1,0 +1,80 @@
+import { resolve } from 'node:path'
+import type { Connection } from '../../connections/settings.ts'
+import { type Destination, overtaken, type Target } from '../destination.ts'
+import { type Dialect, type Found, type Plan, type Step, tableChanged } from '../sql/dialect.ts'
+import type { Grammar } from '../sql/grammar.ts'
+import { SqlDestination } from '../sql/sql-destination.ts'
+import type { Place, Table } from '../sql/table.ts'
+import { describe, versionOf } from './describe.ts'
+import { File } from './file.ts'
+import { grammar } from './grammar.ts'
+import { findSql, writeSql } from './statements.ts'
+import { boundValue, type Value } from './values.ts'
+
+export function openDestination(
+  { name, settings, folder }: Connection<'sqlite'>,
+  target: Target,
+): Destination {
+  // A file has one schema, so any other dot is part of the table's name.
+  const place = { name: target.table.replace(/^main\./i, '') }
+  return new SqlDestination(name, new Sqlite(new File(resolve(folder, settings.path))), target, place)
+}
+
+class Sqlite implements Dialect {
+  /** Small, as the thread does nothing else while a parcel is written. */
+  readonly bytesMax = 2 * 2 ** 20
+  readonly grammar: Grammar = grammar
+  readonly #file: File
+
+  constructor(file: File) {
+    this.#file = file
+  }
+
+  describe({ name }: Place): Promise<Table | undefined> {
+    return this.#file.read(() => describe(this.#file, name))
+  }
+
+  version({ place }: Table): Promise<string | undefined> {
+    return this.#file.read(() => versionOf(this.#file, place.name))
+  }
+
+  read(sql: string): Promise<string | undefined> {
+    return this.#file.read(() => this.#file.all(sql)[0]?.[0]?.toString())
+  }
+
+  async execute(sql: string): Promise<void> {
+    await this.#file.write(() => this.#file.statement(sql).run())
+  }
+
+  async find(table: Table, { plan, rows }: Step): Promise<Found> {
+    const sql = findSql(table, plan)
+    const found: Found = new Map()
+    await this.#file.read(() => {
+      for (const [at, row] of rows.entries()) {
+        const [stored] = this.#file.all(sql, ...bound(plan, row))
+        if (stored) found.set(at, stored[0]?.toString() ?? null)
+      }
+    })
+    return found
+  }
+
+  apply(table: Table, steps: readonly Step[], moveSql?: string): Promise<void> {
+    const file = this.#file
+    return file.write(() => {
+      if (versionOf(file, table.place.name) !== table.version) throw tableChanged()
+      if (moveSql && Number(file.statement(moveSql).run().changes) !== 1) throw overtaken()
+      for (const { plan, rows } of steps) {
+        const statement = file.statement(writeSql(table, plan))
+        for (const row of rows) statement.run(...bound(plan, row))
+      }
+    })
+  }
+
+  close(): void {
+    this.#file.close()
+  }
+}
+
+function bound({ columns }: Plan, row: readonly string[]): Value[] {
+  return columns.map((column, at) => boundValue(row[at] as string, column))
+}
