@@ -56,7 +56,7 @@ export function misfit(group: Refused['group'], column: Column, json: string, fl
   )
 }
 
-export function fit(json: string, column: Column, type: ColumnType = column): string {
+export function fitValue(json: string, column: Column, type: ColumnType = column): string {
   if (json === 'null') return json
   switch (type.kind) {
     case 'text':
@@ -161,6 +161,6 @@ function fitItems(value: Json, column: Column): string {
   const fitItem = (item: Json): string =>
     Array.isArray(item) && column.item?.kind !== 'json'
       ? fitItems(item, column)
-      : fit(stringifyJson(item), column, column.item)
+      : fitValue(stringifyJson(item), column, column.item)
   return `[${(value as Json[]).map(fitItem).join(',')}]`
 }

@@ -1,6 +1,6 @@
 import { normalizeInstant } from '../../model/instant.ts'
 import { Refused, type Shape, type Target } from '../destination.ts'
-import { cutTime, fit, isString, misfit, textOf } from './fit.ts'
+import { cutTime, fitValue, isString, misfit, textOf } from './fit.ts'
 import { type Column, findNamed, hasUniqueKey, type Table } from './table.ts'
 
 /** Where a column's value stands in a row, and how it is fitted. */
@@ -81,7 +81,7 @@ export class Layouts {
     if (inKey && table.own && !target.types.has(field)) return (json) => fitInferredKey(json, column)
     if (field === target.variation) return (json) => fitVariation(json, column, target)
     if (field === target.deleted && column.kind === 'timestamp') return (json) => fitTimeFlag(json, column)
-    return (json) => fit(json, column)
+    return (json) => fitValue(json, column)
   }
 }
 
@@ -100,7 +100,7 @@ function fitInferredKey(json: string, column: Column): string {
   ) {
     throw misfit('Data type', column, json, 'is not of the same type as the other keys')
   }
-  return fit(json, column)
+  return fitValue(json, column)
 }
 
 function isNumberInText(json: string, column: Column): boolean {
@@ -108,18 +108,18 @@ function isNumberInText(json: string, column: Column): boolean {
 }
 
 function fitVariation(json: string, column: Column, { method }: Target): string {
-  if (method === 'insert') return fit(json, column)
+  if (method === 'insert') return fitValue(json, column)
   if (isNumberInText(json, column)) {
     throw misfit('Data type', column, json, 'is a variation, and as text 10 would be older than 9')
   }
   // `inspect` has warned of this. Left to the server, rounding could make an older row the newer.
   const { kind, scale = 6 } = column
   const instant = kind === 'timestamp' && scale < 6 && isString(json) && normalizeInstant(textOf(json))
-  return fit(instant ? `"${cutTime(instant, scale)}"` : json, column)
+  return fitValue(instant ? `"${cutTime(instant, scale)}"` : json, column)
 }
 
 /** A flag such as `deleted_at` is set by a time. */
 function fitTimeFlag(json: string, column: Column): string {
   if (json === 'true') return `"${cutTime(new Date().toISOString(), 0)}"`
-  return json === 'false' ? 'null' : fit(json, column)
+  return json === 'false' ? 'null' : fitValue(json, column)
 }

@@ -60,7 +60,7 @@ export class Steps {
         last = { plan, rows: [] }
         steps.push(last)
       }
-      last.rows.push(sources.map(({ at, fit }) => fit(values[at] as string)))
+      last.rows.push(sources.map((source) => source.fit(values[source.at] as string)))
     }
     return steps
   }

@@ -8,13 +8,12 @@ import { placeOf } from '../../sql/table.ts'
 import { recordsOf, type SqlSite } from '../../sql/testing/sql-site.ts'
 import { grammar } from '../grammar.ts'
 
-const { BOOL, INT2, INT4, INT8, NUMERIC, FLOAT4, FLOAT8, JSON, JSONB, TIMESTAMP, TIMESTAMPTZ } =
-  pg.types.builtins
+const { BOOL, INT2, INT4, INT8, NUMERIC, FLOAT4, FLOAT8, JSONB, TIMESTAMP, TIMESTAMPTZ } = pg.types.builtins
 
 function getTypeParser(type: number) {
   if (type === BOOL) return (text: string) => text === 't'
   if ([INT2, INT4, INT8, NUMERIC, FLOAT4, FLOAT8].includes(type)) return numberFrom
-  if ([JSON, JSONB].includes(type)) return parseJson
+  if ([pg.types.builtins.JSON, JSONB].includes(type)) return parseJson
   return [TIMESTAMP, TIMESTAMPTZ].includes(type) ? (text: string) => normalizeInstant(text) : String
 }
 

@@ -1,0 +1,56 @@
+import { createConnection, type FieldPacket } from 'mysql2/promise'
+import { numberFrom } from '../../../model/exact-number.ts'
+import { normalizeInstant } from '../../../model/instant.ts'
+import { type Json, parseJson } from '../../../model/json.ts'
+import { services, uniqueName } from '../../../storage/testing/services.ts'
+import { recordsOf, type SqlSite } from '../../sql/testing/sql-site.ts'
+import { quote } from '../grammar.ts'
+
+const TYPE = { tiny: 1, timestamp: 7, datetime: 12, bit: 16, json: 245 }
+const NUMERIC_TYPES = [0, 1, 2, 3, 4, 5, 8, 9, 246]
+
+function jsonOf(bytes: Buffer | null, { columnType = -1, columnLength, extendedFormat }: FieldPacket): Json {
+  if (bytes === null) return null
+  const text = bytes.toString()
+  if (columnType === TYPE.tiny && columnLength === 1) return text === '1'
+  if (columnType === TYPE.bit) return bytes[0] as number
+  if (columnType === TYPE.json || extendedFormat === 'json') return parseJson(text)
+  if (columnType === TYPE.timestamp || columnType === TYPE.datetime) return normalizeInstant(text) ?? text
+  return NUMERIC_TYPES.includes(columnType) ? numberFrom(text) : text
+}
+
+/** A connection for each call, so that the site outlives a restart of its server. */
+async function run(uri: string, sql: string) {
+  const client = await createConnection({ uri, multipleStatements: true, rowsAsArray: true, typeCast: false })
+  client.on('error', () => {})
+  try {
+    await client.query(`SET time_zone = '+00:00', sql_mode = CONCAT(@@sql_mode, ',ANSI_QUOTES')`)
+    const [rows, fields] = await client.query(sql)
+    if (!sql.startsWith('SELECT')) return []
+    return recordsOf(
+      fields.map(({ name }) => name),
+      (rows as Buffer[][]).map((row) => row.map((bytes, at) => jsonOf(bytes, fields[at] as FieldPacket))),
+    )
+  } finally {
+    await client.end()
+  }
+}
+
+export async function openSite(serverUrl: string = services().MYSQL_URL as string): Promise<SqlSite> {
+  const schema = uniqueName()
+  await run(serverUrl, `CREATE DATABASE ${schema} CHARACTER SET utf8mb4`)
+  const url = new URL(`/${schema}`, serverUrl).href
+  return {
+    settings: { type: 'mysql', url },
+    schema,
+    sql: (sql) => run(url, sql),
+    rows: (table) =>
+      run(url, `SELECT * FROM ${table.split('.').map(quote).join('.')}`).catch((error) => {
+        if (error.code === 'ER_NO_SUCH_TABLE') return []
+        throw error
+      }),
+    async remove() {
+      await run(serverUrl, `DROP DATABASE ${schema}`)
+    },
+  }
+}
