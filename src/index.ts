@@ -36,6 +36,7 @@ export async function open(
     throw new MillraceError('usage', { code: 'no-data-folder', cause: 'the data has no place to live.', fix })
   }
   for (const warning of loaded.warnings) onWarning(warning)
+  if (run) for (const warning of (await loaded.inspect?.()) ?? []) onWarning(warning)
   const project = await Project.open(loaded.blueprint, data, logger)
   try {
     if (run) await project.context.runtime.start()

@@ -19,6 +19,7 @@ export interface RunOptions extends Location {
 export async function run(options: RunOptions, terminal: Terminal): Promise<void> {
   const loaded = await loadProject(options)
   for (const warning of loaded.warnings) terminal.warn(warning)
+  for (const warning of (await loaded.inspect?.()) ?? []) terminal.warn(warning)
   if (options.untilIdle) {
     return withProject(loaded, options, terminal.logger, (project) => runUntilIdle(project, terminal))
   }

@@ -25,7 +25,7 @@ export type ConnectionSettings = z.output<typeof connection>
 /** A connection as features are handed it. */
 export interface Connection<Type extends ConnectionSettings['type'] = ConnectionSettings['type']> {
   readonly name: string
-  readonly settings: Extract<ConnectionSettings, { type: Type }>
+  readonly settings: ConnectionSettings & { type: Type }
   /** Where relative paths begin: the folder of the project file. */
   readonly folder: string
 }

@@ -57,11 +57,11 @@ export interface Advance {
 }
 
 export interface Parcel {
-  /** At least one. In an upsert a key has at most one `put`, and after that at most one other row. */
+  /** At least one. In an upsert a key has at most one `put` (with `merge`, any number), and then at most one other row. */
   readonly rows: readonly Row[]
   /** Rows that later ones have replaced. They are not written, but their values tell which columns to make. */
   readonly excluded: readonly Row[]
-  /** The columns that the delivery has ever filled. A `put` that lacks one empties it, and leaves all others alone. */
+  /** The columns that the delivery has ever filled. In a table, a `put` empties those that it lacks, and no others. */
   readonly known: readonly string[]
   /** With `insert`, if the destination has `mark`. */
   readonly advance?: Advance | undefined

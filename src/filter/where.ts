@@ -68,7 +68,7 @@ export function parseOn(on: Record<string, string>, report: Report): Filter {
   return allOf(equalities)
 }
 
-function parsePath(dotted: string, report: Report): Path {
+export function parsePath(dotted: string, report: Report): Path {
   const steps = dotted.split('.')
   if (steps.length > 1 && steps.includes('')) {
     const fix = 'Remove the extra dot. A field with a dot in its name can be reached with `filter`.'

@@ -12,6 +12,7 @@ export const limitsSettings = z
     documentSize: textSize.prefault('16MiB').describe('The largest document that a view emits.'),
     nesting: z.int().min(1).max(1000).default(100).describe('The most levels of nesting in a record.'),
     requestSize: byteSize.prefault('64MiB').describe('The largest body of an HTTP request.'),
+    loads: z.int().min(1).default(2).describe('How many initial loads run at once. The others wait.'),
   })
   .prefault({})
 

@@ -16,8 +16,9 @@ export interface Message {
 export interface LoggedMessage extends Message {
   /** When the log took it. */
   readonly timeMs: number
-  /** These two only on Kafka. */
+  /** Only on Kafka. */
   readonly partition?: number | undefined
+  /** Rises within a partition, or within an embedded stream. */
   readonly offset?: number | undefined
 }
 

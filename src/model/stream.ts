@@ -11,6 +11,16 @@ export interface Retention {
   readonly compact: boolean
 }
 
+/** What a view's stream has of the streams that it is made from. */
+export interface Derivation {
+  /** The streams whose keys its messages have. */
+  readonly heads: readonly string[]
+  /** The fields that are not the HEAD record's. Undefined if none is. */
+  readonly added: readonly string[] | undefined
+  /** Its messages say that a key has changed, and hold no record. */
+  readonly keyOnly: boolean
+}
+
 /** What the catalog knows of a stream. A stream that it does not list has the defaults. */
 export interface StreamDefinition {
   readonly name: string
@@ -27,10 +37,15 @@ export interface StreamDefinition {
   readonly tombstones: 'ignore' | 'delete'
   /** Without it, the stream keeps everything. */
   readonly retention?: Retention | undefined
+  readonly derivation?: Derivation | undefined
 }
 
 export function defaultStream(name: string): StreamDefinition {
   return { name, key: [], keyless: false, fields: new Map(), tombstones: 'ignore' }
+}
+
+export function isTimestamp(stream: Pick<StreamDefinition, 'fields'>, path: Path): boolean {
+  return stream.fields.get(path.join('.')) === 'timestamp'
 }
 
 /** Safe as a Kafka topic, in a URL and on a command line. Stages are named by the same rule. */

@@ -1,6 +1,7 @@
+import { resolve } from 'node:path'
 import { conceal } from '../connections/conceal.ts'
 import type { Secret } from '../connections/environment.ts'
-import type { JsonObject, Path } from '../model/json.ts'
+import { isObject, type JsonObject, type Path } from '../model/json.ts'
 import { type Report, reportUnder } from '../model/problem.ts'
 import type { Givens, Plan, Wiring } from '../runtime/feature.ts'
 import { topicName } from '../storage/kafka/settings.ts'
@@ -25,6 +26,7 @@ export async function drawBlueprint(
   written: JsonObject,
   secrets: readonly Secret[],
   report: Report,
+  folder = '.',
 ): Promise<Blueprint> {
   const features = await loadFeatures()
   const settings = readSettings(await projectSchema(), written, secrets, report)
@@ -43,6 +45,7 @@ export async function drawBlueprint(
   )
   const givens: Givens = {
     stream: (name) => catalog.get(name),
+    connections: connectionsOf(written, settings, resolve(folder)),
     limits: settings.limits,
     cacheBytes: settings.store.cacheSize,
     shared: settings.store.type !== 'embedded',
@@ -58,6 +61,23 @@ export function describeBlueprint(blueprint: Blueprint): string[] {
   return [...blueprint.plans].flatMap(([section, plan]) =>
     plan.describe().map((line) => blueprint.conceal(section, line)),
   )
+}
+
+/** Reports what outside systems have against the project. */
+export async function inspectBlueprint({ plans }: Blueprint, report: Report): Promise<void> {
+  await Promise.all([...plans].map(([section, plan]) => plan.inspect?.(reportUnder(report, section))))
+}
+
+function connectionsOf(
+  written: JsonObject,
+  { connections }: Settings,
+  folder: string,
+): Givens['connections'] {
+  const sound = new Map(
+    Object.entries(connections).map(([name, settings]) => [name, { name, settings, folder }]),
+  )
+  const names = isObject(written.connections) ? Object.keys(written.connections) : []
+  return new Map(names.map((name) => [name, sound.get(name)]))
 }
 
 function within(section: string, wiring: Wiring): Wiring {

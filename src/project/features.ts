@@ -1,3 +1,4 @@
+import { deliveryOperations } from '../deliveries/operations.ts'
 import type { Draft, Feature } from '../runtime/feature.ts'
 import type { Operation } from '../runtime/operation.ts'
 import { stageOperations } from '../runtime/operations.ts'
@@ -10,12 +11,14 @@ import { viewOperations } from '../views/operations.ts'
 /** Every feature, under the name of its section. Each loads with the first project, so that help is quick. */
 const FEATURES = {
   views: () => import('../views/feature.ts'),
+  deliveries: () => import('../deliveries/feature.ts'),
 }
 
 /** Every operation, under its name in the library, in the order of `millrace --help`. */
 export const OPERATIONS = {
   ...streamOperations,
   ...viewOperations,
+  ...deliveryOperations,
   ...stageOperations,
   ...queueOperations,
 } satisfies Record<string, Operation<Context>>

@@ -1,8 +1,8 @@
 import { dirname, join } from 'node:path'
 import { expandVariables, type Secret } from '../connections/environment.ts'
 import { isObject, type Json, parseJson, stringifyJson } from '../model/json.ts'
-import { type Finding, MillraceError, type Problem } from '../model/problem.ts'
-import { type Blueprint, drawBlueprint } from './blueprint.ts'
+import { type Finding, MillraceError, type Problem, type Report } from '../model/problem.ts'
+import { type Blueprint, drawBlueprint, inspectBlueprint } from './blueprint.ts'
 import { DATA_FOLDER, findProjectFile, readText, variablesFor } from './files.ts'
 import type { ProjectSettings } from './settings.ts'
 import { anchorTlsPaths } from './tls-paths.ts'
@@ -14,6 +14,8 @@ const ABOUT_KEY = new Set(['unknown-key', 'unknown-operator', 'bad-name', 'dupli
 export interface Loaded {
   readonly blueprint: Blueprint
   readonly warnings: readonly Problem[]
+  /** Asks the outside systems that the project names. Gives their warnings, or throws all their problems. */
+  inspect?(): Promise<Problem[]>
 }
 
 export interface LoadedFile extends Loaded {
@@ -36,25 +38,28 @@ export async function loadFile(path: string): Promise<LoadedFile> {
   const { value, secrets } = expandVariables(yaml.value, variablesFor(file), (found) =>
     unexpanded.push(found),
   )
-  const { blueprint, warnings } = await load(value, secrets, unexpanded, (finding) =>
-    yaml.placeOf(finding.path, partAtIssue(finding)),
-  )
-  anchorTlsPaths(blueprint.settings.log, dirname(file))
+  const placeOf = (finding: Finding): string => yaml.placeOf(finding.path, partAtIssue(finding))
+  const loaded = await load(value, { secrets, unexpanded, placeOf, folder: dirname(file) })
+  anchorTlsPaths(loaded.blueprint.settings.log, dirname(file))
   const dataFolder = join(dirname(file), DATA_FOLDER)
-  return { blueprint, warnings: [...yaml.warnings, ...warnings], file, dataFolder }
+  return { ...loaded, warnings: [...yaml.warnings, ...loaded.warnings], file, dataFolder }
 }
 
 /** Checks settings that a program gives in place of a file. */
 export function loadSettings(settings: ProjectSettings): Promise<Loaded> {
-  return load(parseJson(stringifyJson(settings)), [], [], ({ path }) => ['settings', ...path].join('.'))
+  const placeOf = ({ path }: Finding): string => ['settings', ...path].join('.')
+  return load(parseJson(stringifyJson(settings)), { secrets: [], unexpanded: [], placeOf, folder: '.' })
 }
 
-async function load(
-  written: Json,
-  secrets: readonly Secret[],
-  unexpanded: readonly Finding[],
-  placeOf: (finding: Finding) => string,
-): Promise<Loaded> {
+interface Provenance {
+  readonly secrets: readonly Secret[]
+  readonly unexpanded: readonly Finding[]
+  readonly placeOf: (finding: Finding) => string
+  /** Where relative paths begin. */
+  readonly folder: string
+}
+
+async function load(written: Json, { secrets, unexpanded, placeOf, folder }: Provenance): Promise<Loaded> {
   if (!isObject(written)) {
     const cause = written === null ? 'the project is empty.' : 'the project is not a mapping of sections.'
     const finding = { path: [], code: 'bad-project', cause }
@@ -62,15 +67,21 @@ async function load(
     throw new MillraceError('project', { code: finding.code, place: placeOf(finding), cause, fix })
   }
   const findings = [...unexpanded]
-  const blueprint = await drawBlueprint(written, secrets, (finding) => {
+  const report: Report = (finding) => {
     // Of a value that lacks its variable, nothing more needs saying.
     if (!unexpanded.some(({ path }) => String(path) === String(finding.path))) findings.push(finding)
-  })
-  const concealed = findings.map((finding) => {
+  }
+  const blueprint = await drawBlueprint(written, secrets, report, folder)
+  const concealed = (finding: Finding): Finding => {
     const hide = (text: string): string => blueprint.conceal(finding.path[0], text)
     return { ...finding, cause: hide(finding.cause), fix: finding.fix && hide(finding.fix) }
-  })
-  return { blueprint, warnings: warningsOrThrow(concealed, placeOf) }
+  }
+  const inspect = async (): Promise<Problem[]> => {
+    const found: Finding[] = []
+    await inspectBlueprint(blueprint, (finding) => found.push(concealed(finding)))
+    return warningsOrThrow(found, placeOf)
+  }
+  return { blueprint, warnings: warningsOrThrow(findings.map(concealed), placeOf), inspect }
 }
 
 export function partAtIssue({ code }: Finding): 'key' | 'value' {

@@ -1,4 +1,5 @@
 import { z } from 'zod'
+import { connectionsSettings } from '../connections/settings.ts'
 import { limitsSettings } from '../model/limits.ts'
 import { streamsSettings } from '../streams/settings.ts'
 import { type Features, loadFeatures } from './features.ts'
@@ -43,6 +44,7 @@ const CORE_SECTIONS = {
   store: storeSettings,
   server: serverSettings,
   limits: limitsSettings,
+  connections: connectionsSettings,
   streams: streamsSettings,
 }
 

@@ -140,6 +140,7 @@ export class CatchUp {
     for (const stage of stages) {
       if (await ledger.isPaused(stage.name)) continue
       if ((await ledger.progress(stage.name)).failure !== undefined) return false
+      if ((await stage.errands?.(storage.store))?.length) return false
       // In this order, so that the end includes all that the shards had sent each other by then.
       const [outlook, streams] = [await this.#outlook(stage), feedsOf(stage)]
       if (!this.#hasReached(outlook, streams, await storage.log.end(streams))) return false

@@ -66,7 +66,7 @@ test('a pause, a resume and a replay that are asked of a command reach every wor
   expect(new Set((await entriesOf(command)).map(({ shard }) => shard)).size).toBeGreaterThan(1)
   await command.storage.commit({ writes: [], messages: [{ stream: 'in', key: '{"id":3}', payload: '33' }] })
   refused.clear()
-  expect(await command.replay({ all: true }, NO_INTAKE)).toEqual({ replayed: 9, failed: 0, superseded: 1 })
+  expect(await command.replay({}, NO_INTAKE)).toEqual({ replayed: 9, failed: 0, superseded: 1 })
   await expect
     .poll(() => distinctValues(worker, 'picky'))
     .toEqual([...upTo(20).filter((value) => value !== 3), 33])
@@ -111,7 +111,7 @@ test("a replayed change is not overtaken while other shards' entries are replaye
     await send(runtime, 'in', ...ids).then(() => runtime.idle())
   await runtime.setPaused('picky', true)
   refused.clear()
-  const { replayed, waiting } = await runtime.replay({ all: true }, NO_INTAKE)
+  const { replayed, waiting } = await runtime.replay({}, NO_INTAKE)
   expect(waiting).toBe(replayed)
   await rig.send([message('in', late, 'newer')])
   await runtime.setPaused('picky', false)

@@ -1,4 +1,5 @@
 import type { ZodType, z } from 'zod'
+import type { Connection } from '../connections/settings.ts'
 import type { Path } from '../model/json.ts'
 import type { Limits } from '../model/limits.ts'
 import type { Report } from '../model/problem.ts'
@@ -19,6 +20,8 @@ export interface Wiring {
 /** What a feature is handed to plan with. Nothing is open yet. */
 export interface Givens {
   stream(name: string): StreamDefinition
+  /** By name. One whose settings are at fault, which has been reported, is undefined. */
+  readonly connections: ReadonlyMap<string, Connection | undefined>
   readonly limits: Limits
   /** The memory that all of a process's caches share. */
   readonly cacheBytes: number
@@ -35,6 +38,8 @@ export interface Plan<Service> {
   readonly exposed?: readonly Exposure[]
   /** What `check` prints. */
   describe(): string[]
+  /** Asks outside systems whether they fit the plan, and changes nothing there. Paths begin inside the section. */
+  inspect?(report: Report): Promise<void>
   /** What the feature's operations work with, once the data is open. */
   serve(runtime: Runtime): Service
 }

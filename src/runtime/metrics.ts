@@ -19,6 +19,15 @@ const FROM_STATUS: readonly StatusMetric[] = [
   perStage('rejected_total', 'What a stage has put in the replay queue.', ({ counts }) => counts.rejected),
   perStage('lag', 'Messages that a stage has yet to read.', ({ lag }) => lag),
   {
+    name: 'millrace_stage_count',
+    help: 'Each of the counts in the status of a stage.',
+    labelNames: [...STAGE_LABELS, 'count'],
+    samples: ({ stages }) =>
+      stages.flatMap(({ name, kind, counts }) =>
+        Object.entries(counts).map(([count, value]): Sample => [{ stage: name, kind, count }, value]),
+      ),
+  },
+  {
     name: 'millrace_stage_state',
     help: '1 for the state that a stage is in, and 0 for the others.',
     labelNames: [...STAGE_LABELS, 'state'],

@@ -1,4 +1,4 @@
-import type { ZodArray, ZodBoolean, ZodObject, ZodOptional, ZodString, z } from 'zod'
+import type { ZodArray, ZodBoolean, ZodEnum, ZodObject, ZodOptional, ZodString, z } from 'zod'
 import { type Json, stringifyJson } from '../model/json.ts'
 import { compact } from '../model/json-text.ts'
 import { MillraceError } from '../model/problem.ts'
@@ -6,7 +6,7 @@ import { suggest } from '../model/suggest.ts'
 import { Declarer, type Zod } from './operation.ts'
 import { counted, cursorField } from './operation-parts.ts'
 import type { Intake, Selection } from './replay.ts'
-import type { QueueEntry } from './replay-queue.ts'
+import { GROUPS, type Group, type QueueEntry } from './replay-queue.ts'
 import type { Runtime } from './runtime.ts'
 
 const declare = new Declarer<{ readonly runtime: Runtime; readonly streams: Intake }>()
@@ -15,11 +15,11 @@ const SHOWN_LENGTH_MAX = 200
 
 const errors = declare.listing({
   summary: 'List the replay queue: what was rejected, and why',
-  command: { usage: 'errors', options: ['stage'] },
-  route: { method: 'GET', path: '/v1/errors', query: ['stage', 'cursor'] },
+  command: { usage: 'errors', options: ['stage', 'group'] },
+  route: { method: 'GET', path: '/v1/errors', query: ['stage', 'group', 'cursor'] },
   plural: 'errors',
   none: 'The replay queue has no such entries.',
-  input: (z) => z.strictObject({ stage: stageField(z), cursor: cursorField(z) }),
+  input: (z) => z.strictObject({ ...sieveFields(z), cursor: cursorField(z) }),
   output: (z) =>
     z.object({
       id: z.string(),
@@ -32,13 +32,13 @@ const errors = declare.listing({
       superseded: z.boolean().optional().describe('A replay found that its key has moved on.'),
       message: z.custom<Json>().describe('The message as JSON if it is JSON, and otherwise as a string.'),
     }),
-  async page({ runtime }, { stage, cursor }, limit) {
+  async page({ runtime }, { stage, group, cursor }, limit) {
     if (stage !== undefined) await requireRejecter(runtime, stage)
     if (!/^\w*$/.test(cursor ?? '')) {
       const fix = 'Use the cursor of an earlier page, or none.'
       throw new MillraceError('usage', { code: 'bad-cursor', cause: 'this is no cursor of the queue.', fix })
     }
-    const pages = runtime.queue.pages(stage, cursor)
+    const pages = runtime.queue.pages({ stage, group }, cursor)
     const entries: QueueEntry[] = (await pages.next()).value ?? []
     const more = entries.length > limit || !(await pages.next()).done
     const page = entries.slice(0, limit)
@@ -55,10 +55,24 @@ const errors = declare.listing({
   },
 })
 
+const error = declare.lookup({
+  summary: 'Print one entry of the replay queue, with all of its message',
+  command: { usage: 'errors show <id>' },
+  route: { method: 'GET', path: '/v1/errors/{id}' },
+  input: (z) => z.strictObject({ id: z.string().describe('The id of the entry.') }),
+  output: errors.output,
+  find: async ({ runtime }, { id }) => (await runtime.queue.require([id])).map(entryJson).join(),
+})
+
 const replay = declare.action({
   summary: 'Try entries of the replay queue again',
-  command: { usage: 'errors replay [ids...]', options: ['stage', 'all', 'force'] },
-  route: { method: 'POST', path: '/v1/errors/replay', query: ['stage', 'all', 'force'], body: 'input' },
+  command: { usage: 'errors replay [ids...]', options: ['stage', 'group', 'all', 'force'] },
+  route: {
+    method: 'POST',
+    path: '/v1/errors/replay',
+    query: ['stage', 'group', 'all', 'force'],
+    body: 'input',
+  },
   input: (z) =>
     selectionSchema(z).extend({
       force: z.boolean().optional().describe('Also replay changes whose key has since moved on.'),
@@ -86,8 +100,8 @@ const replay = declare.action({
 
 const discard = declare.action({
   summary: 'Remove entries from the replay queue',
-  command: { usage: 'errors discard [ids...]', options: ['stage', 'all'] },
-  route: { method: 'POST', path: '/v1/errors/discard', query: ['stage', 'all'], body: 'input' },
+  command: { usage: 'errors discard [ids...]', options: ['stage', 'group', 'all'] },
+  route: { method: 'POST', path: '/v1/errors/discard', query: ['stage', 'group', 'all'], body: 'input' },
   input: selectionSchema,
   output: (z) => z.object({ discarded: z.int() }),
   run: async ({ runtime }, input) => ({
@@ -96,37 +110,41 @@ const discard = declare.action({
   print: ({ discarded }) => [`Discarded ${counted(discarded, 'entry', 'entries')}.`],
 })
 
-export const queueOperations = { errors, replay, discard }
+export const queueOperations = { errors, error, replay, discard }
+
+type SieveFields = { stage: ZodOptional<ZodString>; group: ZodOptional<ZodEnum<{ [Name in Group]: Name }>> }
 
 type SelectionSchema = ZodObject<
-  { ids: ZodOptional<ZodArray<ZodString>>; stage: ZodOptional<ZodString>; all: ZodOptional<ZodBoolean> },
+  SieveFields & { ids: ZodOptional<ZodArray<ZodString>>; all: ZodOptional<ZodBoolean> },
   z.core.$strict
 >
 
 function selectionSchema(z: Zod): SelectionSchema {
   return z.strictObject({
     ids: z.array(z.string()).optional().describe('The ids of entries.'),
-    stage: stageField(z),
+    ...sieveFields(z),
     all: z.boolean().optional().describe('Every entry.'),
   })
 }
 
-function stageField(z: Zod): ZodOptional<ZodString> {
-  return z.string().optional().describe('The entries of this stage or stream.')
+function sieveFields(z: Zod): SieveFields {
+  return {
+    stage: z.string().optional().describe('The entries of this stage or stream.'),
+    group: z.enum(GROUPS).optional().describe('The entries of this group.'),
+  }
 }
 
 async function selectionOf(runtime: Runtime, input: z.output<SelectionSchema>): Promise<Selection> {
-  const { ids = [], stage, all } = input
-  if ([ids.length > 0, stage !== undefined, all].filter(Boolean).length !== 1) {
+  const { ids = [], stage, group, all } = input
+  if ([ids.length > 0, (stage ?? group) !== undefined, all].filter(Boolean).length !== 1) {
     throw new MillraceError('usage', {
       code: 'bad-selection',
       cause: 'it is not clear which entries are meant.',
-      fix: 'Give exactly one of: their ids, --stage NAME, --all.',
+      fix: 'Give exactly one of: their ids, --stage NAME, --all. --group may go with --stage, or take its place.',
     })
   }
-  if (stage === undefined) return all ? { all } : { ids }
-  await requireRejecter(runtime, stage)
-  return { stage }
+  if (stage !== undefined) await requireRejecter(runtime, stage)
+  return ids.length > 0 ? { ids } : { stage, group }
 }
 
 /** A misspelt name must not look like an empty queue. A removed stage may still have entries. */

@@ -2,7 +2,8 @@ import { createHash, randomInt } from 'node:crypto'
 import type { Clock } from '../model/clock.ts'
 import { encode } from '../model/code.ts'
 import { fieldText } from '../model/json-text.ts'
-import { type LoggedMessage, type Message, messageText } from '../model/message.ts'
+import { type LoggedMessage, messageText } from '../model/message.ts'
+import { MillraceError } from '../model/problem.ts'
 import type { Batch, Position } from '../storage/log.ts'
 import { findPages, scanPages } from '../storage/paging.ts'
 import type { Refusal } from '../storage/storage.ts'
@@ -59,24 +60,31 @@ export interface QueueEntry extends Rejection {
 
 export type Rejecter = Pick<QueueEntry, 'stage' | 'intake' | 'shard'>
 
+/** Picks the entries that have all of what it names. */
+export interface Sieve {
+  readonly stage?: string | undefined
+  readonly group?: Group | undefined
+}
+
 const BY_STAGE = 0
 const BY_REQUEST = 1
 const PAGE_ROWS = 256
 
 /** The rejection of one message of a stage's batch. `rejectedMessage` gives the message back. */
 export function rejectMessage(batch: Batch, index: number, group: Group, reason: string): Rejection {
-  const { stream, key, payload, headers, partition, offset } = batch.messages[index] as LoggedMessage
+  const { key, payload, ...context } = batch.messages[index] as LoggedMessage
+  const { stream, partition, offset } = context
   return {
     group,
     reason,
-    file: offset === undefined ? undefined : `${stream}, partition ${partition}, offset ${offset}`,
+    file: partition === undefined ? undefined : `${stream}, partition ${partition}, offset ${offset}`,
     message: messageText({ key, payload }),
     standing: { stream, position: batch.positionAfter(index + 1), skip: 0 },
-    context: JSON.stringify({ stream, headers }),
+    context: JSON.stringify(context),
   }
 }
 
-export function rejectedMessage({ message, context }: Rejection): Message {
+export function rejectedMessage({ message, context }: Rejection): LoggedMessage {
   const payload = fieldText(message, 'payload')
   return {
     ...JSON.parse(context ?? '{}'),
@@ -145,15 +153,30 @@ export class ReplayQueue {
     return rows.map((row) => row && entryOf(row))
   }
 
-  /** The entries in order of id, a page at a time: all of them, or one stage's, or those after an id. */
-  async *pages(stage?: string, afterId = ''): AsyncGenerator<QueueEntry[]> {
+  /** Like `get`, but throws if any is missing. */
+  async require(ids: readonly string[]): Promise<QueueEntry[]> {
+    const entries = await this.get(ids)
+    const unknown = ids.filter((_, index) => !entries[index])
+    if (unknown.length === 0) return entries as QueueEntry[]
+    throw new MillraceError('not-found', {
+      code: 'unknown-entry',
+      cause: `the replay queue has no entry ${unknown.map((id) => JSON.stringify(id)).join(', ')}.`,
+      fix: 'List the entries with `millrace errors`.',
+    })
+  }
+
+  /** The entries in order of id, a page at a time. No page is empty. */
+  async *pages({ stage, group }: Sieve = {}, afterId = ''): AsyncGenerator<QueueEntry[]> {
     const term = encode(stage ?? '')
     const probe = { from: term, to: justAfter(term), afterKey: afterId }
     const pages =
       stage === undefined
         ? scanPages(this.#table, PAGE_ROWS, afterId)
         : findPages(this.#table, BY_STAGE, probe, PAGE_ROWS)
-    for await (const rows of pages) yield rows.map(entryOf)
+    for await (const rows of pages) {
+      const entries = rows.map(entryOf).filter((entry) => group === undefined || entry.group === group)
+      if (entries.length > 0) yield entries
+    }
   }
 
   /** Some of the entries that wait for this stage, or for one of its shards, to try them again. */

@@ -7,7 +7,7 @@ import type { Runtime } from './runtime.ts'
 import { entriesOf, Rig, send, statusOf, upTo, valuesIn } from './testing/rig.ts'
 import { pickyStage, toyStage } from './testing/toys.ts'
 
-const ALL = { all: true } as const
+const ALL = {}
 const WILLING: Intake = { retry: async (entry) => [JSON.parse(entry.message)] }
 
 function counts(some: Partial<ReplayCounts>): ReplayCounts {

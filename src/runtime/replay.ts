@@ -1,9 +1,14 @@
-import { fieldText } from '../model/json-text.ts'
 import type { Message } from '../model/message.ts'
-import { MillraceError } from '../model/problem.ts'
 import { MessagesRefused, type Storage } from '../storage/storage.ts'
 import type { Write } from '../storage/store.ts'
-import type { QueueEntry, Rejection, ReplayQueue } from './replay-queue.ts'
+import {
+  type QueueEntry,
+  type Rejection,
+  type ReplayQueue,
+  rejectedMessage,
+  type Sieve,
+} from './replay-queue.ts'
+import type { Stage } from './stage.ts'
 import { findSuperseded, type QueuedChange, REPLAY_HEADER } from './superseded.ts'
 
 /** The way into the streams, for records that were rejected there. */
@@ -12,8 +17,7 @@ export interface Intake {
   retry(entry: QueueEntry): Promise<readonly Message[] | Pick<Rejection, 'group' | 'reason'>>
 }
 
-export type Selection =
-  { readonly ids: readonly string[] } | { readonly stage: string } | { readonly all: true }
+export type Selection = { readonly ids: readonly string[] } | Sieve
 
 export interface ReplayCounts {
   /** Went into their stream, or were handed to their stage. */
@@ -29,7 +33,7 @@ export interface ReplayCounts {
 export interface ReplayOptions {
   readonly intake: Intake
   /** The stages that exist. An entry of any other stage can only be discarded. */
-  readonly stages: readonly string[]
+  readonly stages: readonly Stage[]
   /** Replays superseded changes too. */
   readonly force: boolean
 }
@@ -60,7 +64,7 @@ export class Replayer {
     const handed = new Map<string, string[]>()
     for await (const entries of this.#select(selection)) {
       const attempts = await Promise.all(entries.map((entry) => attempt(entry, options)))
-      const changes = options.force ? [] : attempts.flatMap(queuedChanges)
+      const changes = options.force ? [] : attempts.flatMap((each) => queuedChanges(each, options))
       const superseded = await findSuperseded(this.#storage.log, changes)
       const writes: Write[] = []
       const messages: Message[] = []
@@ -109,19 +113,8 @@ export class Replayer {
   }
 
   async *#select(selection: Selection): AsyncGenerator<QueueEntry[]> {
-    if (!('ids' in selection))
-      return yield* this.#queue.pages('stage' in selection ? selection.stage : undefined)
-    const ids = [...new Set(selection.ids)].sort()
-    const entries = await this.#queue.get(ids)
-    const unknown = ids.filter((_, index) => !entries[index])
-    if (unknown.length > 0) {
-      throw new MillraceError('not-found', {
-        code: 'unknown-entry',
-        cause: `the replay queue has no entry ${unknown.map((id) => JSON.stringify(id)).join(', ')}.`,
-        fix: 'List the entries with `millrace errors`.',
-      })
-    }
-    yield entries as QueueEntry[]
+    if ('ids' in selection) yield this.#queue.require([...new Set(selection.ids)].sort())
+    else yield* this.#queue.pages(selection)
   }
 }
 
@@ -134,17 +127,21 @@ interface Attempt {
 
 async function attempt(entry: QueueEntry, { intake, stages }: ReplayOptions): Promise<Attempt> {
   if (entry.group === 'Discard only') return { entry, failed: true }
-  if (!entry.intake) return { entry, failed: !stages.includes(entry.stage) }
+  if (!entry.intake) return { entry, failed: stages.every(({ name }) => name !== entry.stage) }
   const result = await intake.retry(entry)
   if ('reason' in result)
     return { entry: { ...entry, group: result.group, reason: result.reason }, failed: true }
   return { entry, failed: false, retried: result }
 }
 
-function queuedChanges({ entry: { id, standing, message }, failed, retried }: Attempt): QueuedChange[] {
+function queuedChanges({ entry, failed, retried }: Attempt, { stages }: ReplayOptions): QueuedChange[] {
+  const { id, standing } = entry
   if (failed || !standing) return []
-  const keys = retried?.map(({ key }) => key) ?? [fieldText(message, 'key') as string]
-  return keys.map((key) => ({ id, key, standing }))
+  if (retried) return retried.map(({ key }) => ({ id, key, standing }))
+  const superseding = stages.find(({ name }) => name === entry.stage)?.superseding
+  if (superseding === 'none') return []
+  const queued = rejectedMessage(entry)
+  return [{ id, key: queued.key, standing, yieldsTo: superseding && ((later) => superseding(later, queued)) }]
 }
 
 function markReplayed(message: Message, entry: QueueEntry): Message {

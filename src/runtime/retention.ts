@@ -1,5 +1,6 @@
 import type { Retention } from '../model/stream.ts'
 import { type Log, type Position, START } from '../storage/log.ts'
+import type { Store } from '../storage/store.ts'
 import type { Ledger } from './ledger.ts'
 import type { Stage, Task } from './stage.ts'
 
@@ -12,25 +13,27 @@ export function retentionTask(
   trim: NonNullable<Log['trim']>,
   ledger: Ledger,
 ): Task {
-  async function readersOf(stream: string): Promise<Position[]> {
+  async function readersOf(stream: string, store: Store): Promise<Position[]> {
     const readers = stages.filter((stage) => stage.reads.includes(stream))
-    return Promise.all(
-      readers.map(async ({ name, fingerprint }) => {
-        const progress = await ledger.progress(name)
-        // A stage whose new definition has not run yet may need the stream from its start.
-        return progress.fingerprint === fingerprint ? progress.position : START
-      }),
-    )
+    const positions = readers.map(async ({ name, fingerprint, errands }) => {
+      const progress = await ledger.progress(name)
+      // A stage whose new definition has not run yet may need the stream from its start.
+      return [
+        progress.fingerprint === fingerprint ? progress.position : START,
+        ...((await errands?.(store)) ?? []),
+      ]
+    })
+    return (await Promise.all(positions)).flat()
   }
 
   return {
     // No stage can have this name.
     name: '(retention)',
-    open: async ({ clock }) => ({
+    open: async ({ clock, store }) => ({
       async step() {
         let more = false
         for (const [stream, retention] of retentions) {
-          const readers = await readersOf(stream)
+          const readers = await readersOf(stream, store)
           if (await trim({ stream, retention, readers, nowMs: clock.nowMs() })) more = true
         }
         return more ? 0 : INTERVAL_MS

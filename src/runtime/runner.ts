@@ -63,13 +63,9 @@ export abstract class Runner {
     while (!signal.aborted) {
       const seen = this.alarm.rings
       try {
-        const restMs = await this.turn()
-        this.failure = undefined
+        const restMs = await this.turn(signal)
         if (restMs === 0) await breathe()
-        else {
-          this.#failuresInRow = 0
-          await this.alarm.wait(seen, signal, Number.isFinite(restMs) ? restMs : undefined)
-        }
+        else await this.alarm.wait(seen, signal, Number.isFinite(restMs) ? restMs : undefined)
       } catch (error) {
         await this.#reportFailure(error)
         await this.#disown()
@@ -83,7 +79,7 @@ export abstract class Runner {
   }
 
   /** Does some work, and says how long to rest unless something changes: 0 if there may be more. */
-  protected abstract turn(): Promise<number>
+  protected abstract turn(stopping: AbortSignal): Promise<number>
 
   /** Commits what was left for a next turn, as there is none. */
   protected abstract wrapUp(): Promise<void>

@@ -50,6 +50,7 @@ export class Runtime {
   readonly storage: Storage
   readonly clock: Clock
   readonly queue: ReplayQueue
+  readonly ledger: Pick<Ledger, 'progress' | 'isPaused'>
   readonly stages: readonly Stage[]
   readonly #parts: RunnerParts
   readonly #streams: readonly string[]
@@ -65,6 +66,7 @@ export class Runtime {
     this.storage = storage
     this.clock = clock
     this.queue = queue
+    this.ledger = ledger
     this.stages = stages
     this.#streams = streams.map(({ name }) => name)
     this.#operated = [...tasks.filter((task): task is Required<Task> => task.kind !== undefined), ...stages]
@@ -147,10 +149,16 @@ export class Runtime {
     await this.storage.flush()
   }
 
+  /** Whether a `run`, in any process, is at work on a stage or task. */
+  async isRunning(name: string): Promise<boolean> {
+    const subject = this.#operated.find((each) => each.name === name)
+    return subject !== undefined && typeof (await this.#crew.running(subject)) === 'string'
+  }
+
   async status(): Promise<Status> {
     const stages = this.#operated.map(async (subject) => {
       const observed = {
-        running: typeof (await this.#crew.running(subject)) === 'string',
+        running: await this.isRunning(subject.name),
         failure: this.#crew.failureOf(subject.name),
       }
       return stageStatus(subject, observed, this.#parts)
@@ -160,9 +168,8 @@ export class Runtime {
 
   /** Tries entries of the replay queue again, and waits for their stages' answer unless these are paused. */
   async replay(selection: Selection, intake: Intake, force = false): Promise<ReplayCounts> {
-    const stages = this.stages.map(({ name }) => name)
     const [counts, handed] = await this.#withQueue((replayer) =>
-      replayer.replay(selection, { intake, stages, force }),
+      replayer.replay(selection, { intake, stages: this.stages, force }),
     )
     this.#parts.orders.forget()
     await this.catchUp([...handed.keys()])

@@ -36,8 +36,9 @@ export class Session {
     const [input, exchange] = readers as [Reader, Reader?]
     this.worker = opened.worker
     this.atomic = opening.atomic
-    this.input = new Feed(input, limits, clock)
-    this.exchange = exchange && new Feed(exchange, limits, clock, stage.exchange?.windowMs)
+    this.input = new Feed(input, limits, clock, stage.gathering)
+    const gathering = { windowMs: stage.exchange?.windowMs ?? 0, messagesMax: limits.messagesMax }
+    this.exchange = exchange && new Feed(exchange, limits, clock, gathering)
     this.#log = storage.log
     this.settled = stored.fingerprint === stage.fingerprint ? stored.settled : null
     this.progress = { ...stored, fingerprint: stage.fingerprint }
@@ -89,6 +90,6 @@ export class Session {
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.input.close(), this.exchange?.close()])
+    await Promise.all([this.input.close(), this.exchange?.close(), this.worker.close?.()])
   }
 }

@@ -1,12 +1,13 @@
 import type { LoggedMessage } from '../model/message.ts'
 import type { Batch, ReadLimits } from '../storage/log.ts'
 import type { Owner } from '../storage/storage.ts'
+import type { Write } from '../storage/store.ts'
 import type { Feed } from './feed.ts'
 import type { Post } from './post.ts'
 import type { QueueEntry } from './replay-queue.ts'
 import { NOT_YET_MS, Runner, type RunnerParts } from './runner.ts'
 import { Session } from './session.ts'
-import { Effects, type Stage } from './stage.ts'
+import { Effects, type Errand, type Stage, type StageSurroundings } from './stage.ts'
 
 /** How long work that gives way to input waits for messages that a broker has but does not send. */
 const PATIENCE_MS = 5000
@@ -17,6 +18,7 @@ export class StageRunner extends Runner {
   readonly #batchLimits: ReadLimits
   #session: Session | undefined
   #steppedLast = false
+  #ranErrandLast = false
   #lastFeed: Feed | undefined
   #lastInputMs = 0
 
@@ -26,21 +28,24 @@ export class StageRunner extends Runner {
     this.#batchLimits = batchLimits
   }
 
-  protected async turn(): Promise<number> {
+  protected async turn(stopping: AbortSignal): Promise<number> {
     if (this.#session && this.refusals.length > 0) return this.#work(this.#session, async () => [])
     if (await this.isPaused()) return this.wrapUp().then(() => Number.POSITIVE_INFINITY)
-    const session = this.#session ?? (await this.#open())
+    const session = this.#session ?? (await this.#open(stopping))
     if (!session) return NOT_YET_MS
     const urgency = session.worker.pending()
     if (urgency === 'first' || (urgency === 'alternate' && !this.#steppedLast)) return this.#step(session)
     const entries = await this.#requested()
-    if (entries.length > 0) return this.#replay(session, entries)
+    if (entries.length > 0) return this.#replay(session, entries.slice(0, this.#stage.replaysMax))
+    const errand = await session.worker.errand?.()
+    if (errand && !this.#ranErrandLast) return this.#run(session, errand)
     let restMs = Number.POSITIVE_INFINITY
     for (const feed of this.#feedsInTurn(session)) {
       const offer = await feed.offer()
       if (typeof offer !== 'number') return this.#take(session, feed, offer)
       restMs = Math.min(restMs, offer)
     }
+    if (errand) return this.#run(session, errand)
     if (!urgency) return this.#rest(session, restMs)
     if (urgency === 'last' && (await this.#expectsInput(session))) return Math.min(restMs, NOT_YET_MS)
     return this.#step(session)
@@ -58,12 +63,24 @@ export class StageRunner extends Runner {
     await session?.close()
   }
 
-  async #open(): Promise<Session | undefined> {
+  async #open(stopping: AbortSignal): Promise<Session | undefined> {
     const owner = await this.own()
     if (!owner) return undefined
     const evicted: Owner[] = []
     try {
-      const session = await this.#openAs(owner, () => this.#evictOthers(evicted))
+      const { storage } = this.parts
+      const session = await this.#openAs(owner, {
+        ...this.parts,
+        log: storage.log,
+        shard: this.post.shard,
+        stopping,
+        admit: (message) => [message],
+        evictOthers: () => this.#evictOthers(evicted),
+        async secure(writes: readonly Write[] = []) {
+          if (writes.length > 0) await owner.note(writes)
+          await storage.flush()
+        },
+      })
       // Only now, as until the commit above their outboxes were the only record of what a broker had refused.
       if (session) for (const other of evicted) await other.commit({ writes: [], messages: [] })
       return session
@@ -72,12 +89,12 @@ export class StageRunner extends Runner {
     }
   }
 
-  async #openAs(owner: Owner, evictOthers: () => Promise<void>): Promise<Session | undefined> {
+  async #openAs(owner: Owner, surroundings: StageSurroundings): Promise<Session | undefined> {
     const { parts } = this
     const { shard } = this.post
     const stored = await parts.ledger.shardProgress(this.name, shard.index)
     const effects = new Effects()
-    const opened = await this.#stage.open({ ...parts, shard, evictOthers }, effects)
+    const opened = await this.#stage.open(surroundings, effects)
     if (!opened) {
       if (effects.writes.length > 0) await owner.note(effects.writes)
       return undefined
@@ -86,7 +103,10 @@ export class StageRunner extends Runner {
     this.#session = await Session.open(
       { stage: this.#stage, opened, stored, atomic: owner.atomic, ...reading },
       parts,
-    )
+    ).catch(async (error) => {
+      await opened.worker.close?.()
+      throw error
+    })
     this.#steppedLast = false
     this.#lastInputMs = parts.clock.monotonicMs()
     effects.count('received', 0)
@@ -153,6 +173,7 @@ export class StageRunner extends Runner {
       return isInput ? batch.messages.slice(0, taken) : []
     })
     this.#steppedLast = false
+    this.#ranErrandLast = false
     this.#lastFeed = feed
     if (isInput) this.#lastInputMs = clock.monotonicMs()
     return 0
@@ -166,6 +187,11 @@ export class StageRunner extends Runner {
     })
   }
 
+  #run(session: Session, errand: Errand): Promise<number> {
+    this.#ranErrandLast = true
+    return this.#work(session, (effects) => errand(effects).then(() => []))
+  }
+
   #replay(session: Session, entries: readonly QueueEntry[]): Promise<number> {
     return this.#work(session, async (effects) => {
       for (const { id } of entries) effects.writes.push(this.parts.queue.remove(id))
@@ -176,10 +202,12 @@ export class StageRunner extends Runner {
     })
   }
 
-  /** With nothing to do, a failure on record is over. */
+  /** With nothing to do, a failure is over. But the messages that it met may not have been handed over again yet. */
   async #rest(session: Session, restMs: number): Promise<number> {
-    if (session.isAhead || session.progress.failure !== undefined)
-      await this.#commit(session, new Effects(), true)
+    const hasFailed = (this.failure ?? session.progress.failure) !== undefined
+    if (hasFailed && (session.input.holds || (await this.#expectsInput(session))))
+      return Math.min(restMs, NOT_YET_MS)
+    if (session.isAhead || hasFailed) await this.#commit(session, new Effects(), true)
     return restMs
   }
 

@@ -1,11 +1,12 @@
 import type { Clock } from '../model/clock.ts'
 import type { Logger } from '../model/logger.ts'
-import type { Message } from '../model/message.ts'
+import type { LoggedMessage, Message } from '../model/message.ts'
 import type { Problem } from '../model/problem.ts'
-import type { Batch, Shard } from '../storage/log.ts'
+import type { Batch, Log, Position, Shard } from '../storage/log.ts'
 import type { Refusal } from '../storage/storage.ts'
 import type { Relink, Store, Write } from '../storage/store.ts'
-import type { QueueEntry, Rejection } from './replay-queue.ts'
+import type { Ledger } from './ledger.ts'
+import type { QueueEntry, Rejection, ReplayQueue } from './replay-queue.ts'
 
 /** What one turn of a stage or task hands back. The runtime commits all of it, or none. */
 export class Effects {
@@ -35,6 +36,15 @@ export interface StageSurroundings extends Surroundings {
   readonly shard: Shard
   /** Once this resolves, the other shards owe no messages, and commit nothing until they have opened again. */
   evictOthers(): Promise<void>
+  readonly log: Log
+  readonly ledger: Pick<Ledger, 'progress' | 'isPaused'>
+  readonly queue: Pick<ReplayQueue, 'get'>
+  /** What `take` would be given for a message that was read from `log`. */
+  admit(message: LoggedMessage): readonly LoggedMessage[]
+  /** Comes before anything leaves the process: makes all commits durable, and with them these writes. */
+  secure(writes?: readonly Write[]): Promise<void>
+  /** Aborts when the shard is to be given up. The turn in progress is still committed. */
+  readonly stopping: AbortSignal
 }
 
 /**
@@ -42,6 +52,9 @@ export interface StageSurroundings extends Surroundings {
  * or only when no input is waiting.
  */
 export type Urgency = 'first' | 'alternate' | 'last'
+
+/** A bounded piece of work that somebody has asked for. */
+export type Errand = (effects: Effects) => Promise<void>
 
 /**
  * A stage at work. Its calls never overlap, and each sees the effects of the one before. After a call or
@@ -62,6 +75,10 @@ export interface StageWorker {
   building?(): boolean
   /** What `status` should point out. */
   warnings(): readonly Problem[]
+  /** Errands take turns with the input. Unlike pending work, they hold up nobody who waits for the input. */
+  errand?(): Promise<Errand | undefined>
+  /** Ends its connections. */
+  close?(): Promise<void>
 }
 
 export interface OpenedStage {
@@ -79,6 +96,15 @@ export interface Exchange {
   readonly hops: number
 }
 
+/** Messages are gathered until the window has passed since the first, or there are this many. */
+export interface Gathering {
+  readonly windowMs: number
+  readonly messagesMax: number
+}
+
+/** Which later messages of its key make a queued one out of date. */
+export type Superseding = 'none' | ((later: Message, queued: Message) => boolean)
+
 /** Reads streams. */
 export interface Stage {
   readonly name: string
@@ -87,6 +113,14 @@ export interface Stage {
   readonly reads: readonly string[]
   readonly writes: readonly string[]
   readonly exchange?: Exchange | undefined
+  /** Without it, input is taken as soon as it is there. */
+  readonly gathering?: Gathering
+  /** The most entries of the replay queue that it takes in a turn. */
+  readonly replaysMax?: number | undefined
+  /** Without it, all do. */
+  readonly superseding?: Superseding | undefined
+  /** Where its unfinished errands have come to in its streams. Retention keeps what follows, and it is not idle. */
+  errands?(store: Store): Promise<Position[]>
   /** Changes whenever the definition does, so that readers can tell output of another definition. */
   readonly fingerprint: string
   /**

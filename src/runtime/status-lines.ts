@@ -1,7 +1,10 @@
+import { groupBy } from '../model/group-by.ts'
 import { warningLines } from './operation-parts.ts'
 import type { StageStatus, Status } from './status.ts'
 
 type Cell = string | number
+
+const COMMON_COUNTS = ['received', 'sent', 'rejected']
 
 /** The status for people: a table of stages, a table of streams, and whatever needs attention. */
 export function statusLines({ stages, streams }: Status): string[] {
@@ -12,6 +15,7 @@ export function statusLines({ stages, streams }: Status): string[] {
       ['STREAM', 'MESSAGES', 'ERRORS'],
       streams.map((stream) => [stream.name, stream.messages, stream.queued]),
     ),
+    ...[...groupBy(stages, ({ kind }) => kind)].map(([kind, ofKind]) => ownCounts(kind, ofKind)),
     [...stages.flatMap(notices), ...(queued ? ['List the errors with `millrace errors`.'] : [])],
   ].filter((lines) => lines.length > 0)
   if (parts.length === 0) return ['The project has no stages and no streams yet.']
@@ -20,6 +24,18 @@ export function statusLines({ stages, streams }: Status): string[] {
 
 function stageRow({ name, kind, state, busy, lag, counts, queued }: StageStatus): Cell[] {
   return [name, kind, busy ? `${state}, busy` : state, lag, counts.received ?? 0, counts.sent ?? 0, queued]
+}
+
+/** What a kind of stage counts besides what all do. */
+function ownCounts(kind: string, stages: readonly StageStatus[]): string[] {
+  const names = [...new Set(stages.flatMap(({ counts }) => Object.keys(counts)))].filter(
+    (name) => !COMMON_COUNTS.includes(name),
+  )
+  if (names.length === 0) return []
+  return table(
+    [kind, ...names].map((name) => name.replace(/[A-Z]/g, ' $&').toUpperCase()),
+    stages.map(({ name, counts }) => [name, ...names.map((count) => counts[count] ?? 0)]),
+  )
 }
 
 function notices({ name, failure, warnings }: StageStatus): string[] {

@@ -13,6 +13,8 @@ export interface QueuedChange {
   /** The key as JSON. */
   readonly key: string
   readonly standing: Standing
+  /** Without it, any later message of the key supersedes the change. */
+  readonly yieldsTo?: ((later: Message) => boolean) | undefined
 }
 
 const READ_LIMITS = { messagesMax: 2048, bytesMax: 4 * 2 ** 20 }
@@ -64,11 +66,11 @@ async function* supersededIn(
     const batch = await log.read([stream], position, READ_LIMITS)
     if (!batch) return
     for (const [index, message] of batch.messages.entries()) {
-      for (const { id, standing } of byKey.get(identity(message.key)) ?? []) {
+      for (const { id, standing, yieldsTo } of byKey.get(identity(message.key)) ?? []) {
         const beyond = (count: number): number =>
           log.distance(stream, standing.position, batch.positionAfter(count))
         const later = beyond(index + 1) > Math.max(standing.skip, beyond(index))
-        if (later && !replaysEarlierEntry(message, id)) yield id
+        if (later && (yieldsTo?.(message) ?? !replaysEarlierEntry(message, id))) yield id
       }
     }
     position = batch.positionAfter(batch.messages.length)

@@ -57,6 +57,14 @@ export interface PartitionLag {
   readonly lag: number
 }
 
+/** A position in one stream, in the terms of its messages. */
+export interface Whereabouts {
+  /** Tells a topic from an earlier one of its name. Empty on the embedded log, which is made anew only with its store. */
+  readonly origin: string
+  /** The offset of the next message, by partition. An embedded stream has the partition 0. */
+  readonly offsets: ReadonlyMap<number, number>
+}
+
 export interface TrimRequest {
   readonly stream: string
   readonly retention: Retention
@@ -78,6 +86,7 @@ export interface Log {
   skipDropped(position: Position, streams: readonly string[]): Promise<Position>
   /** At most how many of a stream's messages lie between two positions; 0 if `from` has reached `to`. */
   distance(stream: string, from: Position, to: Position): number
+  locate(stream: string, position: Position): Whereabouts
   /** The same position for these streams, and the start for all others. */
   restrict(position: Position, streams: readonly string[]): Position
   /** One position for all that these cover. Where two cover the same, the later in the list holds. */

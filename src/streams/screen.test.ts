@@ -1,4 +1,5 @@
 import { expect, test } from 'vitest'
+import { systemClock } from '../model/clock.ts'
 import { limitsSettings } from '../model/limits.ts'
 import type { Message } from '../model/message.ts'
 import type { Runtime } from '../runtime/runtime.ts'
@@ -15,7 +16,7 @@ const COPIER = pickyStage('out', 'in', new Set())
 
 function withScreen(stage: Stage, settings: StreamSettings): Stage {
   const limits = limitsSettings.parse({ messageSize: '1KiB' })
-  return screened(stage, { catalog: new Catalog({ in: settings }, [], []), limits })
+  return screened(stage, { catalog: new Catalog({ in: settings }, [], []), limits, clock: systemClock })
 }
 
 /** As another program would write them. */
@@ -88,10 +89,10 @@ test("a replay goes by today's settings", async () => {
   const first = await rig.start([withScreen(COPIER, { fields: { total: 'integer' } })])
   await write(first, ['{"id":1}', created('{"id":1,"total":"2.5"}')])
   await first.idle()
-  expect(await first.replay({ all: true }, intake)).toMatchObject({ replayed: 0, failed: 1 })
+  expect(await first.replay({}, intake)).toMatchObject({ replayed: 0, failed: 1 })
   await first.close()
   const second = await rig.start([withScreen(COPIER, { fields: { total: 'decimal' } })])
-  expect(await second.replay({ all: true }, intake)).toMatchObject({ replayed: 1, failed: 0 })
+  expect(await second.replay({}, intake)).toMatchObject({ replayed: 1, failed: 0 })
   expect(await copied(second)).toEqual([['{"id":1}', created('{"id":1,"total":2.5}')]])
 })
 

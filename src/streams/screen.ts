@@ -1,4 +1,5 @@
 import { excerptOf } from '../formats/unreadable.ts'
+import type { Clock } from '../model/clock.ts'
 import type { Limits } from '../model/limits.ts'
 import { type LoggedMessage, type Message, messageText } from '../model/message.ts'
 import { type QueueEntry, type Rejection, rejectedMessage, rejectMessage } from '../runtime/replay-queue.ts'
@@ -13,6 +14,7 @@ import { Refusal } from './refusal.ts'
 export interface Rules {
   readonly catalog: Catalog
   readonly limits: Limits
+  readonly clock: Clock
 }
 
 type Verdict = readonly LoggedMessage[] | Refusal
@@ -21,18 +23,27 @@ type Verdict = readonly LoggedMessage[] | Refusal
  * Any program may write to a topic, past the gate. This stage puts what it reads through the gate first,
  * so that its worker meets the same messages as if they had been sent to Millrace.
  */
-export function screened(stage: Stage, { catalog, limits }: Rules): Stage {
+export function screened(stage: Stage, { catalog, limits, clock }: Rules): Stage {
+  const keyMaker = new KeyMaker(clock)
+  const inputs = stage.reads.filter((stream) => !catalog.isDerived(stream))
+  const gates = new Map(inputs.map((stream) => [stream, new Gate(catalog.get(stream), limits, keyMaker)]))
+  const admit = <Kind extends Message>(message: Kind): readonly Kind[] => {
+    const verdict = judge(gates, message)
+    return verdict instanceof Refusal ? [] : verdict
+  }
+  const { superseding } = stage
   return {
     ...stage,
+    superseding:
+      typeof superseding === 'function'
+        ? (later, queued) => admit(later).some((each) => superseding(each, admit(queued)[0] ?? queued))
+        : superseding,
     async open(surroundings, effects) {
-      const opened = await stage.open(surroundings, effects)
+      const opened = await stage.open({ ...surroundings, admit }, effects)
       if (!opened) return undefined
       const { worker } = opened
-      const keyMaker = new KeyMaker(surroundings.clock)
-      const inputs = stage.reads.filter((stream) => !catalog.isDerived(stream))
-      const gates = new Map(inputs.map((stream) => [stream, new Gate(catalog.get(stream), limits, keyMaker)]))
       const screen = new Screen(worker, gates)
-      const screenedWorker: StageWorker = {
+      const screenedWorker: Required<StageWorker> = {
         take: (batch, turn) => screen.take(batch, turn),
         replay: (entries, turn) => screen.replay(entries, turn),
         pending: () => worker.pending(),
@@ -40,6 +51,8 @@ export function screened(stage: Stage, { catalog, limits }: Rules): Stage {
         refused: (refusals, turn) => worker.refused(refusals, turn),
         building: () => worker.building?.() ?? false,
         warnings: () => worker.warnings(),
+        errand: async () => worker.errand?.(),
+        close: async () => worker.close?.(),
       }
       return { ...opened, worker: screenedWorker }
     },
@@ -59,7 +72,9 @@ class Screen {
 
   /** An update that changes its key becomes two messages. It counts as taken only once both are. */
   async take(batch: Batch, effects: Effects): Promise<number> {
-    const verdicts = batch.messages.map((message) => this.#verdicts.get(message) ?? this.#judge(message))
+    const verdicts = batch.messages.map(
+      (message) => this.#verdicts.get(message) ?? judge(this.#gates, message),
+    )
     const messages: LoggedMessage[] = []
     /** For each of `messages`, how many of the batch's lie wholly before it. */
     const before: number[] = []
@@ -85,7 +100,7 @@ class Screen {
   replay(entries: readonly QueueEntry[], effects: Effects): Promise<void> {
     const passed = entries.flatMap((entry) => {
       if (entry.subject !== undefined) return [entry]
-      const verdict = this.#judge({ ...rejectedMessage(entry), timeMs: entry.timeMs })
+      const verdict = judge(this.#gates, rejectedMessage(entry))
       if (!(verdict instanceof Refusal))
         return verdict.map((message) => ({ ...entry, message: messageText(message) }))
       effects.rejections.push({ ...entry, group: verdict.group, reason: reasonOf(verdict) })
@@ -93,22 +108,25 @@ class Screen {
     })
     return this.#worker.replay(passed, effects)
   }
+}
 
-  #judge(message: LoggedMessage): Verdict {
-    const gate = this.#gates.get(message.stream)
-    if (!gate) return [message]
-    try {
-      const { headers, timeMs } = message
-      return gate.admit(parsedMessage(message), undefined).map((admitted) => ({
-        ...admitted,
-        headers:
-          headers && admitted.headers ? { ...headers, ...admitted.headers } : (headers ?? admitted.headers),
-        timeMs,
-      }))
-    } catch (error) {
-      if (error instanceof Refusal) return error
-      throw error
-    }
+function judge<Kind extends Message>(
+  gates: ReadonlyMap<string, Gate>,
+  message: Kind,
+): readonly Kind[] | Refusal {
+  const gate = gates.get(message.stream)
+  if (!gate) return [message]
+  try {
+    const { headers } = message
+    return gate.admit(parsedMessage(message), undefined).map((admitted) => ({
+      ...message,
+      ...admitted,
+      headers:
+        headers && admitted.headers ? { ...headers, ...admitted.headers } : (headers ?? admitted.headers),
+    }))
+  } catch (error) {
+    if (error instanceof Refusal) return error
+    throw error
   }
 }
 

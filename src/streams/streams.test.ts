@@ -146,12 +146,12 @@ describe('replay', () => {
   it('uses the settings of today, and never rolls a key back', async () => {
     const rig = await Rig.open({ key: 'id', fields: { n: 'integer' } })
     await rig.send('{"id":1,"n":0}\n{"id":1,"n":1.5}\n{"id":2,"n":2.5}\n{"id":2,"n":3}')
-    expect(await rig.runtime.replay({ all: true }, rig.streams)).toEqual({
+    expect(await rig.runtime.replay({}, rig.streams)).toEqual({
       replayed: 0,
       failed: 2,
       superseded: 0,
     })
-    const counts = await rig.runtime.replay({ all: true }, rig.reconfigure(KEYED))
+    const counts = await rig.runtime.replay({}, rig.reconfigure(KEYED))
     expect(counts).toEqual({ replayed: 1, failed: 0, superseded: 1 })
     expect((await rig.records()).slice(2)).toEqual(['{"id":1,"n":1.5}'])
   })

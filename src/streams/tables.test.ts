@@ -138,7 +138,7 @@ describe('typing', () => {
     rig.reconfigure(KEYED)
     const { rejected } = await rig.send('id,Zip,code,later\n2,10,6.5,1\n3,11,007,2')
     expect(rejected).toMatchObject([{ line: 3, reason: expect.stringContaining('streams.things.fields') }])
-    await rig.runtime.replay({ all: true }, rig.reconfigure({ key: 'id', fields: { code: 'string' } }))
+    await rig.runtime.replay({}, rig.reconfigure({ key: 'id', fields: { code: 'string' } }))
     expect((await rig.records()).slice(1)).toEqual([
       '{"id":2,"zip":"10","code":6.5,"later":1}',
       '{"id":3,"zip":"11","code":"007","later":2}',
@@ -156,7 +156,7 @@ describe('typing', () => {
     const settings = { key: 'id', fields: { at: 'date', n: 'decimal', j: 'json' } } as const
     const rig = await Rig.open(settings)
     await rig.send('id;at;n;j\n1;03/04/2026;1.234;[1, 2]\n2;13/04/2026;0,5;')
-    await rig.runtime.replay({ all: true }, rig.reconfigure({ ...settings, dateOrder: 'dmy' }))
+    await rig.runtime.replay({}, rig.reconfigure({ ...settings, dateOrder: 'dmy' }))
     expect(await rig.records()).toEqual([
       '{"id":2,"at":"2026-04-13","n":0.5,"j":null}',
       '{"id":1,"at":"2026-04-03","n":1234,"j":[1,2]}',

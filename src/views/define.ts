@@ -3,7 +3,7 @@ import { type Report, reportUnder } from '../model/problem.ts'
 import { defaultStream, NAME_PATTERN, NAME_RULE, type StreamDefinition } from '../model/stream.ts'
 import type { Givens } from '../runtime/feature.ts'
 import { outlineGraphForm } from './graph-form.ts'
-import type { Outline } from './outline.ts'
+import type { NodeOutline, Outline } from './outline.ts'
 import { planView } from './plan-view.ts'
 import type { ViewSettings, ViewsSettings } from './settings.ts'
 import { outlineShortForm } from './short-form.ts'
@@ -63,6 +63,11 @@ function declareView(name: string, settings: ViewSettings, report: Report): Decl
       tombstones: 'delete',
       // The keys of several HEADs may be equal, so compaction would drop the documents of all but one.
       retention: heads.length > 1 ? undefined : { keepMs: OUTPUT_KEEP_MS, compact: true },
+      derivation: {
+        heads: heads.map(({ stream }) => stream),
+        added: mode === 'key-only' || shape === 'nested' ? undefined : joinedTo(heads, outline),
+        keyOnly: mode === 'key-only',
+      },
     },
     define({ stream, shared, topicOf }) {
       const sharing = {
@@ -73,6 +78,10 @@ function declareView(name: string, settings: ViewSettings, report: Report): Decl
       return planView({ name, output, mode, shape, topicOf, ...sharing }, outline, stream, report)
     },
   }
+}
+
+function joinedTo(parents: readonly NodeOutline[], { edges }: Outline): string[] {
+  return edges.filter(({ parent }) => parents.includes(parent)).map(({ field }) => field)
 }
 
 function outlineOf(settings: ViewSettings, report: Report): Outline {

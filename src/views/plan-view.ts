@@ -5,7 +5,7 @@ import { type BranchSide, planJoin } from '../filter/plan.ts'
 import type { Side } from '../filter/syntax.ts'
 import { type Path, stringifyJson, valueAt } from '../model/json.ts'
 import { type Report, reportUnder } from '../model/problem.ts'
-import { isDeleted, type StreamDefinition } from '../model/stream.ts'
+import { isDeleted, isTimestamp, type StreamDefinition } from '../model/stream.ts'
 import type { EdgeOutline, NodeOutline, Outline } from './outline.ts'
 import { type Edge, isHead, type Lookup, type View, type ViewNode } from './view.ts'
 
@@ -95,10 +95,6 @@ function planEdge(outline: EdgeOutline, parent: GrowingNode, child: GrowingNode,
 function indexFor(node: GrowingNode, side: BranchSide): number {
   const existing = node.indexes.findIndex(({ signature }) => signature === side.signature)
   return existing === -1 ? node.indexes.push(side) - 1 : existing
-}
-
-function isTimestamp(stream: StreamDefinition, path: Path): boolean {
-  return stream.fields.get(path.join('.')) === 'timestamp'
 }
 
 function fingerprintOf(

@@ -5,7 +5,7 @@ import type { Rig } from './testing/rig.ts'
 import { CUSTOMERS, emitted, put, read, remove, running, texts } from './testing/shorthand.ts'
 
 function replayAll(rig: Rig): Promise<ReplayCounts> {
-  return rig.runtime.replay({ all: true }, { retry: () => Promise.reject(new Error('No intake is queued')) })
+  return rig.runtime.replay({}, { retry: () => Promise.reject(new Error('No intake is queued')) })
 }
 
 async function queuedMessages(rig: Rig): Promise<string[]> {
@@ -45,7 +45,7 @@ describe('a document over the size limit', () => {
   test.each([false, true])('comes back by itself once it fits (entry discarded: %s)', async (discarded) => {
     const rig = await running(setup, [...customers, longOrder])
     await rig.news('view')
-    if (discarded) await rig.runtime.discard({ all: true })
+    if (discarded) await rig.runtime.discard({})
     expect(await emitted(rig, [remove('orders', 7)])).toEqual([read('{"id":1,"orders":[]}')])
     expect(await rig.queued()).toEqual([])
   })

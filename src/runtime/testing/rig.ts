@@ -59,7 +59,7 @@ export async function statusOf(runtime: Runtime, name: string): Promise<StageSta
 
 export async function entriesOf({ queue }: Runtime, stage?: string, afterId?: string): Promise<QueueEntry[]> {
   const entries: QueueEntry[] = []
-  for await (const page of queue.pages(stage, afterId)) entries.push(...page)
+  for await (const page of queue.pages({ stage }, afterId)) entries.push(...page)
   return entries
 }
 

@@ -1,7 +1,7 @@
 // A position on Kafka: for each stream, the next offset of each partition. This file loads no driver.
 
 import { MillraceError } from '../../model/problem.ts'
-import { type PartitionLag, type Position, START } from '../log.ts'
+import { type PartitionLag, type Position, START, type Whereabouts } from '../log.ts'
 
 type ByPartition = Readonly<Record<number, number>>
 
@@ -51,6 +51,14 @@ export function offsetsOf(position: Position): PartitionOffset[] {
   return [...marksOf(position).values()].flatMap(({ stream, topic, offsets }) =>
     Object.entries(offsets).map(([partition, offset]) => ({ stream, topic, partition: +partition, offset })),
   )
+}
+
+export function locate(stream: string, position: Position): Whereabouts {
+  const { id = '', offsets = {} } = marksOf(position).get(stream) ?? {}
+  return {
+    origin: id,
+    offsets: new Map(Object.entries(offsets).map(([partition, offset]) => [+partition, offset])),
+  }
 }
 
 export function restrict(position: Position, streams: readonly string[]): Position {

@@ -5,6 +5,7 @@ import {
   distance,
   distances,
   isSameTopic,
+  locate,
   type Mark,
   marksOf,
   merge,
@@ -20,6 +21,7 @@ import type { Topics } from './topics.ts'
 export class TopicLog implements Log {
   readonly distance = distance
   readonly distances = distances
+  readonly locate = locate
   readonly restrict = restrict
   readonly merge = merge
   readonly #topics: Topics

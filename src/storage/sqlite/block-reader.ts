@@ -48,8 +48,14 @@ export function loadBlock(database: Database, block: StoredBlock): LoadedBlock {
   return { ...block, data, holes: new Set(JSON.parse(holes ?? '[]')), erased: erased ?? 0 }
 }
 
-export async function messagesOf({ data, bytes, stream, timeMs }: LoadedBlock): Promise<LoggedMessage[]> {
-  return decodeBody(await unpackBody(data, bytes), stream, timeMs)
+export async function messagesOf({
+  data,
+  bytes,
+  stream,
+  timeMs,
+  first,
+}: LoadedBlock): Promise<LoggedMessage[]> {
+  return decodeBody(await unpackBody(data, bytes), stream, timeMs, first)
 }
 
 /** The next blocks of several streams, in the order in which they were written, enough to fill a batch. */

@@ -81,7 +81,7 @@ export function unpackBodySync(data: Uint8Array, bytes: number): Buffer {
   return data[0] === BROTLI ? brotliDecompressSync(rest, { chunkSize: bytes + 1 }) : rest
 }
 
-export function decodeBody(body: Buffer, stream: string, timeMs: number): LoggedMessage[] {
+export function decodeBody(body: Buffer, stream: string, timeMs: number, first: number): LoggedMessage[] {
   const messages: LoggedMessage[] = []
   let headers: Headers | undefined
   for (let at = 0; at < body.length; ) {
@@ -94,7 +94,7 @@ export function decodeBody(body: Buffer, stream: string, timeMs: number): Logged
     at = headersAt + Math.max(0, headersBytes)
     if (headersBytes !== ABSENT)
       headers = headersBytes ? JSON.parse(body.toString('utf8', headersAt, at)) : undefined
-    messages.push({ stream, key, payload, headers, timeMs })
+    messages.push({ stream, key, payload, headers, timeMs, offset: first + messages.length })
   }
   return messages
 }

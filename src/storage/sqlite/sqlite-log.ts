@@ -1,5 +1,14 @@
 import type { Message } from '../../model/message.ts'
-import type { Batch, Log, Position, Reader, ReaderRequest, ReadLimits, TrimRequest } from '../log.ts'
+import type {
+  Batch,
+  Log,
+  Position,
+  Reader,
+  ReaderRequest,
+  ReadLimits,
+  TrimRequest,
+  Whereabouts,
+} from '../log.ts'
 import { addressOf, type PackedBlock, payloadIn, splitAddress, unpackBodySync } from './block.ts'
 import { batchOf, nextBlocks } from './block-reader.ts'
 import type { Database } from './database.ts'
@@ -53,6 +62,10 @@ export class SqliteLog implements Log {
 
   distance(stream: string, from: Position, to: Position): number {
     return Math.max(0, offsetIn(to, stream) - offsetIn(from, stream))
+  }
+
+  locate(stream: string, position: Position): Whereabouts {
+    return { origin: '', offsets: new Map([[0, offsetIn(position, stream)]]) }
   }
 
   restrict(position: Position, streams: readonly string[]): Position {

@@ -1,0 +1,171 @@
+import { counted } from '../runtime/operation-parts.ts'
+import type { Effects, StageSurroundings } from '../runtime/stage.ts'
+import type { Table } from '../storage/store.ts'
+import { type Bookmark, EntryBookmark, PlaceBookmark } from './bookmark.ts'
+import { type Counts, countsOf } from './counts.ts'
+import type { Delivery } from './delivery.ts'
+import type { Destination } from './destination.ts'
+import { type Epoch, sealOf } from './epoch.ts'
+import type { Item } from './item.ts'
+import { LivePinner, LoadPinner, type Pinner, type PinSite } from './pins.ts'
+import { Repeater } from './repeater.ts'
+import { RowMaker } from './rows.ts'
+import type { StateRow } from './state.ts'
+import { type Means, Trip } from './trip.ts'
+
+export interface CourierParts {
+  readonly delivery: Delivery
+  readonly destination: Destination
+  readonly epoch: Epoch
+  readonly table: Table
+  readonly stateRow: StateRow
+  readonly surroundings: StageSurroundings
+}
+
+/** What became of a turn's items. */
+export interface Carried {
+  /** The first of those that were given: the ones that are dealt with. */
+  readonly items: readonly Item[]
+  readonly counts: Counts
+}
+
+/** Where the items begin: all before these offsets is committed. */
+type Start = ReadonlyMap<number, number>
+
+interface Way {
+  /** `live`, `replay` or a load's id. */
+  readonly lane: string
+  readonly idPrefix: string
+  readonly pinner: Pinner
+  readonly bookmark: Bookmark | undefined
+}
+
+const LIVE = 'live'
+const REPLAY = 'replay'
+
+/** Takes a shard's items to the destination. Live delivery, replays and each load keep their own place there. */
+export class Courier {
+  /** What ended the last trip early. The destination is of no use after it. */
+  failure: unknown
+  readonly #parts: CourierParts
+  readonly #means: Means
+  readonly #seal: string
+  readonly #pins: PinSite
+  readonly #places = new Map<string, PlaceBookmark>()
+  #entries: EntryBookmark | undefined
+
+  constructor(parts: CourierParts) {
+    const { delivery, destination, epoch, table, stateRow } = parts
+    const { learnt } = stateRow.state
+    this.#parts = parts
+    this.#means = {
+      delivery,
+      destination,
+      rowMaker: new RowMaker(delivery, epoch, learnt),
+      known: learnt.columns,
+    }
+    this.#seal = sealOf(delivery, epoch)
+    this.#pins = { table, prefix: `pin/${this.#seal}/` }
+  }
+
+  async live(items: readonly Item[], start: Start, effects: Effects): Promise<Carried> {
+    const pinner = new LivePinner(this.#parts.destination, this.#pins)
+    const bookmark = await this.#placeOf(LIVE, start)
+    return this.#carry({ lane: LIVE, idPrefix: this.#seal, pinner, bookmark }, items, effects)
+  }
+
+  /** Its rows have ids of their own, as they are sent again on purpose. */
+  async load(id: string, items: readonly Item[], start: Start, effects: Effects): Promise<Carried> {
+    const way = { lane: id, idPrefix: `${this.#seal}-${id}`, pinner: new LoadPinner(this.#pins) }
+    return this.#carry({ ...way, bookmark: await this.#placeOf(id, start) }, items, effects)
+  }
+
+  /** Deals with all of the items. */
+  async replay(items: readonly Item[], effects: Effects): Promise<Carried> {
+    const { destination, surroundings } = this.#parts
+    const track = this.#trackOf(REPLAY)
+    if (this.#keepsPlace()) this.#entries ??= new EntryBookmark(track, await destination.mark?.(track))
+    await this.#entries?.release((ids) => surroundings.queue.get(ids))
+    const way = { lane: REPLAY, idPrefix: this.#seal, pinner: new LivePinner(destination) }
+    return this.#carry({ ...way, bookmark: this.#entries }, items, effects)
+  }
+
+  /** Removes the place of a load whose end is committed. */
+  async forget(id: string, effects: Effects): Promise<void> {
+    const { destination, surroundings, stateRow } = this.#parts
+    const track = this.#trackOf(id)
+    await surroundings.secure()
+    if (this.#keepsPlace()) await destination.forget?.(track)
+    this.#places.delete(id)
+    delete stateRow.state.losses[track]
+    stateRow.save(effects)
+  }
+
+  async #carry(way: Way, given: readonly Item[], effects: Effects): Promise<Carried> {
+    const { surroundings, stateRow } = this.#parts
+    const repeater = await this.#repeaterOf(way.lane)
+    await surroundings.secure()
+    const trip = new Trip(this.#means, { ...way, repeater, mayStop: way.lane !== REPLAY }, given)
+    const items = given.slice(0, await trip.run())
+    this.failure = trip.failure
+    for (const write of way.pinner.writesFor(items)) effects.writes.push(write)
+    const counts = countsOf(items, await this.#settle(way.lane, items, effects))
+    effects.count('sent', Math.max(0, counts.delivered))
+    stateRow.save(effects)
+    return { items, counts }
+  }
+
+  /** Waits until the rows are durable, and says how many of them the destination has dropped. */
+  async #settle(lane: string, items: readonly Item[], effects: Effects): Promise<number> {
+    const { destination, delivery, stateRow } = this.#parts
+    const track = this.#trackOf(lane)
+    const losses = await destination.settle?.(track)
+    const lost = losses ? losses.count - (stateRow.state.losses[track] ?? 0) : 0
+    if (!losses || lost === 0) return 0
+    stateRow.state.losses[track] = losses.count
+    // A track that was made anew counts from nothing.
+    if (lost < 0) return 0
+    const times = items.map(({ message }) => message.timeMs).sort((a, b) => a - b)
+    const [from, to] = [times[0], (times.at(-1) as number) + 1].map((ms) =>
+      new Date(ms as number).toISOString(),
+    )
+    effects.rejections.push({
+      group: 'Discard only',
+      reason: `${delivery.system.title} dropped ${counted(lost, 'row')} of those that arrived in this window, and does not say which. ${losses.reason}`,
+      message: JSON.stringify({ stream: delivery.stream.name, from, to }),
+    })
+    return lost
+  }
+
+  async #placeOf(lane: string, start: Start): Promise<PlaceBookmark | undefined> {
+    if (!this.#keepsPlace()) return undefined
+    const track = this.#trackOf(lane)
+    const bookmark =
+      this.#places.get(lane) ?? new PlaceBookmark(track, await this.#parts.destination.mark?.(track))
+    this.#places.set(lane, bookmark)
+    bookmark.release(start)
+    return bookmark
+  }
+
+  async #repeaterOf(lane: string): Promise<Repeater | undefined> {
+    const { delivery, table, surroundings } = this.#parts
+    if (!delivery.system.listens) return undefined
+    // A delivery has one load at a time.
+    const kind = lane === LIVE || lane === REPLAY ? lane : 'load'
+    return Repeater.open(
+      table,
+      `request/${delivery.name}/${surroundings.shard.index}/${kind}`,
+      surroundings.secure,
+    )
+  }
+
+  #keepsPlace(): boolean {
+    const { delivery, destination } = this.#parts
+    return delivery.target.method === 'insert' && destination.mark !== undefined
+  }
+
+  #trackOf(lane: string): string {
+    const { delivery, surroundings } = this.#parts
+    return `${delivery.name}.${this.#seal}.${surroundings.shard.index}.${lane}`
+  }
+}

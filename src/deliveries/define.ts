@@ -1,0 +1,109 @@
+import { withInstants } from '../filter/instants.ts'
+import type { Filter } from '../filter/syntax.ts'
+import { parseWhere } from '../filter/where.ts'
+import { type Report, reportUnder } from '../model/problem.ts'
+import { isTimestamp, NAME_PATTERN, NAME_RULE, type StreamDefinition } from '../model/stream.ts'
+import { suggest } from '../model/suggest.ts'
+import type { Givens } from '../runtime/feature.ts'
+import { columnsOf, contestedColumn, mappingsOf } from './columns.ts'
+import type { Delivery } from './delivery.ts'
+import type { DeliverySettings } from './settings.ts'
+import { systemOf } from './systems.ts'
+
+type Sources = Pick<Givens, 'stream' | 'connections'>
+
+/** Reports with paths that begin at the delivery. Undefined if it has no connection. */
+export function defineDelivery(
+  name: string,
+  settings: DeliverySettings,
+  givens: Sources,
+  report: Report,
+): Delivery | undefined {
+  for (const [given, path] of [
+    [name, []],
+    [settings.from, ['from']],
+  ] as const) {
+    const cause = `${JSON.stringify(given)} cannot name a delivery or a stream.`
+    if (!NAME_PATTERN.test(given)) report({ path, code: 'bad-name', cause, fix: NAME_RULE })
+  }
+  const stream = withHead(givens.stream(settings.from), givens, [])
+  const where = whereOf(settings, stream, reportUnder(report, 'where'))
+  const mappings = mappingsOf(settings.columns ?? {}, stream, report)
+  const connection = givens.connections.get(settings.connection)
+  if (!givens.connections.has(settings.connection)) reportUnknown(settings.connection, givens, report)
+  if (!connection) return undefined
+  const system = systemOf(connection)
+  const takesAll = settings.columns === undefined
+  const target = {
+    ...columnsOf(stream, mappings, takesAll),
+    table: settings.table ?? (system.listens ? '' : settings.from.replace(/\W/g, '_')),
+    method: settings.method ?? system.methods[0],
+    onDelete: settings.onDelete,
+    mode: settings.mode,
+  }
+  const delivery = { name, settings, stream, connection, system, target, where, mappings, takesAll }
+  checkMethod(delivery, report)
+  checkColumns(delivery, report)
+  return delivery
+}
+
+/** A view's documents have the key of its HEAD, and those of its fields that no join replaces. */
+function withHead(stream: StreamDefinition, givens: Sources, seen: readonly string[]): StreamDefinition {
+  const { heads = [], added } = stream.derivation ?? {}
+  const [name] = heads
+  // A cycle is reported elsewhere.
+  if (name === undefined || heads.length > 1 || seen.includes(name)) return stream
+  const head = withHead(givens.stream(name), givens, [...seen, name])
+  const kept = [...head.fields].filter(
+    ([field]) => head.key.includes(field) || added?.includes(field) === false,
+  )
+  return {
+    ...stream,
+    key: stream.key.length > 0 ? stream.key : head.key,
+    fields: new Map([...kept, ...stream.fields]),
+  }
+}
+
+function whereOf({ where }: DeliverySettings, stream: StreamDefinition, report: Report): Filter | undefined {
+  if (where === undefined) return undefined
+  return withInstants(parseWhere(where, 'local', report), (_, path) => isTimestamp(stream, path), report)
+}
+
+function reportUnknown(name: string, { connections }: Sources, report: Report): void {
+  report({
+    path: ['connection'],
+    code: 'unknown-connection',
+    cause: `the project has no connection ${JSON.stringify(name)}.`,
+    fix:
+      connections.size > 0
+        ? suggest(name, connections.keys())
+        : `Add it, as in "connections: { ${name}: { type: sqlite, path: ./${name}.db } }".`,
+  })
+}
+
+function checkMethod({ system, target, stream }: Delivery, report: Report): void {
+  const { method, mode, onDelete } = target
+  const refuse = (setting: string, cause: string, fix: string): void =>
+    report({ path: [setting], code: 'unsupported-method', cause, fix })
+  if (!system.methods.includes(method)) {
+    refuse('method', `${system.title} takes no ${method}: it can only append rows.`, 'Use "method: insert".')
+  } else if (method === 'upsert' && (stream.derivation?.heads.length ?? 0) > 1) {
+    const cause = `"${stream.name}" has several HEADs, whose documents may have equal keys, so it cannot be upserted.`
+    refuse('method', cause, 'Use "method: insert", or make a view for each HEAD.')
+  }
+  if (mode === 'merge' && !(system.merges && method === 'upsert'))
+    refuse('mode', 'only an upsert into MongoDB can merge.', 'Remove "mode".')
+  if (onDelete === 'delete' && (method === 'insert' || system.listens))
+    refuse('onDelete', 'only an upsert into a database can remove rows.', 'Remove "onDelete".')
+}
+
+function checkColumns({ mappings, stream, target }: Delivery, report: Report): void {
+  const column = contestedColumn(mappings, stream.key, target.supplied)
+  if (column === undefined) return
+  report({
+    path: ['columns', column],
+    code: 'contested-column',
+    cause: `the column ${JSON.stringify(column)} is also that of the key, the variation or a flag.`,
+    fix: 'Give one of the two another name under "columns".',
+  })
+}

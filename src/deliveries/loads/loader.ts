@@ -1,0 +1,108 @@
+import type { LoggedMessage } from '../../model/message.ts'
+import type { Effects, Errand } from '../../runtime/stage.ts'
+import type { Batch, ReadLimits } from '../../storage/log.ts'
+import { COUNT_NAMES, loadCountName, sum } from '../counts.ts'
+import type { Courier, CourierParts } from '../courier.ts'
+import { itemsOf, lastDeletesAfter } from '../item.ts'
+import { rejectionsOf } from '../queued.ts'
+import { hasEnded, type Load, type LoadProgress, type LoadRequest, type Loads } from './loads.ts'
+
+/** Live changes wait for one step at most. */
+const STEP: ReadLimits = { messagesMax: 4096, bytesMax: 2 * 2 ** 20 }
+/** A destination that commits later takes seconds over any step, however small. */
+const LONG_STEP: ReadLimits = { messagesMax: 16_384, bytesMax: 8 * 2 ** 20 }
+
+/** Does one delivery's loads, a step at a time. */
+export class Loader {
+  readonly #loads: Loads
+  readonly #courier: Courier
+  readonly #parts: CourierParts
+
+  constructor(loads: Loads, courier: Courier, parts: CourierParts) {
+    this.#loads = loads
+    this.#courier = courier
+    this.#parts = parts
+  }
+
+  async errand(): Promise<Errand | undefined> {
+    const { delivery, surroundings } = this.#parts
+    const isOwn = ({ request }: Load): boolean => request.delivery === delivery.name
+    const uncleared = await this.#loads.uncleared()
+    const own = uncleared.filter(isOwn)
+    if (own.length === 0) return undefined
+    const over = own.find((load) => hasEnded(load) || this.#hasLostHistory(load.request))
+    if (over) return (effects) => this.#clear(over, effects)
+    const load = (await this.#loads.inTurn(uncleared, surroundings)).find(isOwn)
+    return load && ((effects) => this.#step(load, effects))
+  }
+
+  /** The delivery reads another stream by now, or the topic was made anew. */
+  #hasLostHistory({ stream, end }: LoadRequest): boolean {
+    const { epoch, surroundings } = this.#parts
+    return stream !== epoch.stream || surroundings.log.locate(stream, end).origin !== epoch.origin
+  }
+
+  async #clear(load: Load, effects: Effects): Promise<void> {
+    const { id } = load.request
+    if (!hasEnded(load)) effects.writes.push(this.#loads.cancel(id))
+    await this.#courier.forget(id, effects)
+    effects.writes.push(this.#loads.clear(id))
+  }
+
+  async #step({ request, progress }: Load, effects: Effects): Promise<void> {
+    const { destination, surroundings } = this.#parts
+    const { log } = surroundings
+    const { id, stream, end } = request
+    const read = await log.read([stream], progress.position, destination.settle ? LONG_STEP : STEP)
+    const next = read ? await this.#deliver(request, progress, read, effects) : progress
+    // A position on Kafka may stop short of the end, at a transaction's marker.
+    const isDrained =
+      !read || (read.backlog === 0 && next.position === read.positionAfter(read.messages.length))
+    const done = isDrained || log.distance(stream, next.position, end) === 0
+    effects.writes.push(this.#loads.setProgress(id, { ...next, done }))
+  }
+
+  async #deliver(
+    request: LoadRequest,
+    progress: LoadProgress,
+    read: Batch,
+    effects: Effects,
+  ): Promise<LoadProgress> {
+    const { delivery, surroundings } = this.#parts
+    const batch = this.#wanted(request, read)
+    if (batch.messages.length === 0) return { ...progress, position: batch.positionAfter(0) }
+    const followsDeletes = delivery.stream.tombstones === 'delete'
+    const given = itemsOf(batch.messages, followsDeletes ? progress.lastDeletes : undefined)
+    const { offsets } = surroundings.log.locate(request.stream, progress.position)
+    const { items, counts } = await this.#courier.load(request.id, given, offsets, effects)
+    effects.rejections.push(...rejectionsOf(batch, items))
+    for (const name of COUNT_NAMES) effects.count(loadCountName(name), counts[name])
+    return {
+      position: batch.positionAfter(items.length),
+      lastDeletes: followsDeletes ? lastDeletesAfter(progress.lastDeletes, items) : {},
+      counts: sum(progress.counts, counts),
+      done: false,
+    }
+  }
+
+  /** The load's messages among those that were read. A position in it lies past any others that follow. */
+  #wanted(
+    { stream, end, fromMs = Number.NEGATIVE_INFINITY, toMs = Number.POSITIVE_INFINITY }: LoadRequest,
+    read: Batch,
+  ): Batch {
+    const { log, admit } = this.#parts.surroundings
+    const ends = log.locate(stream, end).offsets
+    const messages: LoggedMessage[] = []
+    const before: number[] = []
+    for (const [at, message] of read.messages.entries()) {
+      const { timeMs, partition = 0, offset } = message
+      if (timeMs < fromMs || timeMs >= toMs || (offset as number) >= (ends.get(partition) ?? 0)) continue
+      for (const admitted of admit(message)) {
+        messages.push(admitted)
+        before.push(at)
+      }
+    }
+    const positionAfter = (count: number): string => read.positionAfter(before[count] ?? read.messages.length)
+    return { messages, backlog: read.backlog, positionAfter }
+  }
+}

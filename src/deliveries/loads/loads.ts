@@ -1,0 +1,153 @@
+import { randomInt } from 'node:crypto'
+import type { StageSurroundings } from '../../runtime/stage.ts'
+import type { Log, Position } from '../../storage/log.ts'
+import type { Store, Table, Write } from '../../storage/store.ts'
+import { type Counts, NO_COUNTS } from '../counts.ts'
+import type { Delivery } from '../delivery.ts'
+import type { LastDeletes } from '../item.ts'
+
+export interface Schedule {
+  readonly deliveries: readonly Delivery[]
+  readonly loadsMax: number
+}
+
+/** What was asked for. It never changes. */
+export interface LoadRequest {
+  /** Ids sort by time. */
+  readonly id: string
+  readonly delivery: string
+  readonly stream: string
+  readonly timeMs: number
+  /** It takes what arrived at or after `fromMs`, and before `toMs`. */
+  readonly fromMs?: number | undefined
+  readonly toMs?: number | undefined
+  /** Where the stream's history began and ended then. */
+  readonly start: Position
+  readonly end: Position
+}
+
+export interface LoadProgress {
+  readonly position: Position
+  readonly lastDeletes: LastDeletes
+  readonly counts: Counts
+  readonly done: boolean
+}
+
+export interface Load {
+  readonly request: LoadRequest
+  readonly progress: LoadProgress
+  readonly cancelled: boolean
+}
+
+export interface Observers {
+  readonly log: Log
+  readonly ledger: StageSurroundings['ledger']
+}
+
+/** The most loads that may be unfinished at once. */
+export const OPEN_MAX = 1000
+
+/**
+ * The loads of all deliveries, in the store. Each row of a load has one writer: `request` and `cancelled` are
+ * written by commands, and `progress` by the delivery, which removes `open` once it has cleared up.
+ */
+export class Loads {
+  readonly #table: Table
+  readonly #schedule: Schedule
+
+  private constructor(table: Table, schedule: Schedule) {
+    this.#table = table
+    this.#schedule = schedule
+  }
+
+  static async open(store: Store, schedule: Schedule): Promise<Loads> {
+    return new Loads(await store.table({ name: 'loads' }), schedule)
+  }
+
+  async get(ids: readonly string[]): Promise<Load[]> {
+    if (ids.length === 0) return []
+    const rows = await this.#table.get(
+      ids.flatMap((id) => [`request/${id}`, `progress/${id}`, `cancelled/${id}`]),
+    )
+    return ids.flatMap((_, at) => {
+      const [asked, progress, cancelled] = rows.slice(3 * at, 3 * at + 3)
+      if (!asked) return []
+      const request: LoadRequest = JSON.parse(asked.value)
+      const begun = { position: request.start, lastDeletes: {}, counts: NO_COUNTS, done: false }
+      return [
+        {
+          request,
+          progress: progress ? JSON.parse(progress.value) : begun,
+          cancelled: cancelled !== undefined,
+        },
+      ]
+    })
+  }
+
+  /** In the order in which they were asked for. */
+  async page(afterId: string, loadsMax: number): Promise<Load[]> {
+    return this.get(await this.#ids('request', afterId, loadsMax))
+  }
+
+  /** Those that their delivery has yet to finish, or to clear up after. */
+  async uncleared(): Promise<Load[]> {
+    return this.get(await this.#ids('open', '', 2 * OPEN_MAX))
+  }
+
+  async unfinished(): Promise<Load[]> {
+    return (await this.uncleared()).filter((load) => !hasEnded(load))
+  }
+
+  /**
+   * The earliest of these that can run, one for each delivery. A load follows live delivery: it begins once that
+   * has passed its end. One of a paused or removed delivery leaves its turn to others.
+   */
+  async inTurn(loads: readonly Load[], { log, ledger }: Observers): Promise<Load[]> {
+    const running: Load[] = []
+    const waiting = new Set(this.#schedule.deliveries.map(({ name }) => name))
+    for (const load of loads) {
+      const { delivery, stream, end } = load.request
+      if (running.length === this.#schedule.loadsMax) break
+      if (hasEnded(load) || !waiting.delete(delivery)) continue
+      const [isPaused, { position }] = await Promise.all([
+        ledger.isPaused(delivery),
+        ledger.progress(delivery),
+      ])
+      if (!isPaused && log.distance(stream, position, end) === 0) running.push(load)
+    }
+    return running
+  }
+
+  add(request: LoadRequest): Write[] {
+    return [this.#write('request', request.id, JSON.stringify(request)), this.#write('open', request.id, '')]
+  }
+
+  setProgress(id: string, progress: LoadProgress): Write {
+    return this.#write('progress', id, JSON.stringify(progress))
+  }
+
+  cancel(id: string): Write {
+    return this.#write('cancelled', id, '')
+  }
+
+  clear(id: string): Write {
+    return this.#write('open', id, null)
+  }
+
+  #write(kind: string, id: string, value: string | null): Write {
+    return { table: this.#table, key: `${kind}/${id}`, value }
+  }
+
+  async #ids(kind: string, afterId: string, rowsMax: number): Promise<string[]> {
+    const keys = await this.#table.keys({ after: `${kind}/${afterId}`, before: `${kind}0`, rowsMax })
+    return keys.map((key) => key.slice(kind.length + 1))
+  }
+}
+
+export function hasEnded({ progress, cancelled }: Load): boolean {
+  return progress.done || cancelled
+}
+
+export function newLoadId(timeMs: number): string {
+  return Math.floor(timeMs).toString(36).padStart(9, '0') + randomInt(36 ** 2, 36 ** 3).toString(36)
+}
