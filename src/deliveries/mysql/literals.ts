@@ -20,6 +20,16 @@ export function literalOf(json: string, column: Column): string {
     case 'decimal':
       // With an exponent, a bare number is a float.
       return /e/i.test(json) ? literal(json) : json
+    case 'other':
+      // An ENUM or a SET takes digits that are not among its values as the place of one that is.
+      if (
+        /^(?:enum|set)\(/.test(column.type) &&
+        /^"\d+"$/.test(json) &&
+        !column.type.includes(literal(textOf(json)))
+      ) {
+        throw misfit('Data type', column, json, 'is none of its values')
+      }
+      return literal(textOf(json))
     default:
       return isString(json) ? literal(textOf(json)) : json
   }

@@ -14,6 +14,9 @@ const TRUE = /^(?:1|true|"(?:1|true|t|yes|y)")$/i
 const FALSE = /^(?:0|false|"(?:0|false|f|no|n)")$/i
 const MAY_HOLD_SURROGATE = /[\ud800-\udfff]|\\u[dD]/
 const LONE_SURROGATE = /\p{Surrogate}/u
+/** A time that needs no rewriting, on a day that every year has. */
+const PLAIN_TIME =
+  /^"\d{4}-(?!02-29|02-30)(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|30)T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{6}Z"$/
 const SHOWN_MAX = 60
 const PRECISION_MAX = 100
 
@@ -144,6 +147,7 @@ export function cutTime(instant: string, scale: number): string {
 }
 
 function fitTime(json: string, column: Column, scale = 6): string {
+  if (scale >= 6 && PLAIN_TIME.test(json)) return json
   const instant = instantOf(json, column)
   if (scale < 6 && cutTime(instant, scale) !== instant) {
     throw misfit('Data type', column, json, 'would lose a fraction of a second')

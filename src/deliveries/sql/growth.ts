@@ -121,7 +121,10 @@ function inferredIntegers(layout: Layout, { types }: Target): [Column, number][]
   let integers = integersByLayout.get(layout)
   if (!integers) {
     integers = [...layout.sources]
-      .filter(([{ kind }, { at }]) => kind === 'integer' && !types.has(layout.shape.columns[at] as string))
+      .filter(
+        ([{ type }, { at }]) =>
+          /^bigint(?:\(20\))?$/.test(type) && !types.has(layout.shape.columns[at] as string),
+      )
       .map(([column, { at }]) => [column, at])
     integersByLayout.set(layout, integers)
   }

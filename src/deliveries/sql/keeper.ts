@@ -20,11 +20,10 @@ export class Keeper {
     this.#place = place
   }
 
-  /** The table as it is now. */
-  async look(): Promise<Layouts | undefined> {
-    this.#usable = undefined
-    const table = await this.#dialect.describe(this.#place)
-    return table && new Layouts(table, this.#target)
+  /** The table as it is now, whether or not the delivery can run on it. */
+  async current(): Promise<Layouts | undefined> {
+    await this.hasChanged()
+    return this.#usable ?? this.#look()
   }
 
   /** Whether the table has changed since it was last used. If so, it is looked at again before the next use. */
@@ -47,9 +46,15 @@ export class Keeper {
     return layouts
   }
 
+  async #look(): Promise<Layouts | undefined> {
+    this.#usable = undefined
+    const table = await this.#dialect.describe(this.#place)
+    return table && new Layouts(table, this.#target)
+  }
+
   async #lookUsable(): Promise<Layouts | undefined> {
     const { grammar } = this.#dialect
-    const layouts = await this.look()
+    const layouts = await this.#look()
     const remarks = layouts ? tableRemarks(layouts, grammar) : nameRemarks(this.#place, grammar)
     const error = remarks.find(({ warning }) => !warning)
     if (error) throw new Outage('Schema', error.cause, error.fix)

@@ -3,7 +3,7 @@ import { type Dialect, isFault } from './dialect.ts'
 import { createTableSql, type NewColumn, placeSql } from './grammar.ts'
 import type { Place } from './table.ts'
 
-const POSITIONS = '_millrace_positions'
+export const POSITIONS = '_millrace_positions'
 const KEY: NewColumn[] = [
   { name: 'table_name', type: 'string' },
   { name: 'track', type: 'string' },
@@ -30,6 +30,7 @@ export class Marks {
   }
 
   async forget(track: string): Promise<void> {
+    if ((await this.read(track)) === undefined) return
     await this.#ifThere(this.#dialect.execute(`DELETE FROM ${this.#positions} WHERE ${this.#isTrack(track)}`))
   }
 

@@ -11,7 +11,7 @@ import {
 import { type Dialect, Failure, isFault } from './dialect.ts'
 import { Keeper } from './keeper.ts'
 import type { Layouts } from './layouts.ts'
-import { Marks } from './marks.ts'
+import { Marks, POSITIONS } from './marks.ts'
 import { nameRemarks, tableRemarks } from './remarks.ts'
 import { type Place, placeOf } from './table.ts'
 import { Writer } from './writer.ts'
@@ -49,7 +49,7 @@ export class SqlDestination implements Destination {
   inspect(): Promise<Remark[]> {
     return this.#call(async () => {
       const { grammar } = this.#dialect
-      const layouts = await this.#keeper.look()
+      const layouts = await this.#keeper.current()
       return layouts ? tableRemarks(layouts, grammar) : nameRemarks(this.#place, grammar)
     })
   }
@@ -69,7 +69,7 @@ export class SqlDestination implements Destination {
 
   variations(rows: readonly Row[]): Promise<string[]> {
     return this.#call(async () => {
-      const layouts = await this.#keeper.look()
+      const layouts = await this.#keeper.current()
       return layouts && this.#target.method === 'upsert'
         ? this.#stored(layouts, rows)
         : rows.map(() => 'null')
@@ -116,7 +116,7 @@ export class SqlDestination implements Destination {
     try {
       await writing
     } catch (error) {
-      const mayBeStale = error instanceof Refused || error instanceof Failure
+      const mayBeStale = error instanceof Refused || error instanceof Outage || error instanceof Failure
       if (!mayBeStale || isFault(error, 'lost', 'unavailable')) throw error
       if (await this.#keeper.hasChanged()) throw new Failure('conflict', error.message)
       if (!(error instanceof Failure)) throw error
@@ -149,7 +149,7 @@ export class SqlDestination implements Destination {
   #outage({ fault, message }: Failure): Outage {
     const fix =
       fault === 'denied'
-        ? `Grant the connection's user SELECT, INSERT and UPDATE on "${this.#target.table}" and what it needs.`
+        ? `Grant the connection's user ${privilegesFor(this.#target)}.`
         : 'Check the settings of the connection, and that the database is up, has room and takes writes.'
     return new Outage(
       'Connectivity',
@@ -157,4 +157,10 @@ export class SqlDestination implements Destination {
       fix,
     )
   }
+}
+
+function privilegesFor({ table, method, onDelete }: Target): string {
+  if (method === 'insert')
+    return `INSERT on "${table}", and SELECT, INSERT, UPDATE and DELETE on "${POSITIONS}"`
+  return `SELECT, INSERT${onDelete === 'delete' ? ', DELETE' : ''} and UPDATE on "${table}"`
 }

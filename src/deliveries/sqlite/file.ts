@@ -7,6 +7,10 @@ import { compareVariations, type Value } from './values.ts'
 const RETRY_MS = 5
 const STATEMENTS_MAX = 100
 
+// Both take all their locks at once, so that a busy file is noticed before any work is done.
+const BEGIN_READ = 'BEGIN; SELECT 1 FROM sqlite_schema LIMIT 1'
+const BEGIN_WRITE = 'BEGIN EXCLUSIVE'
+
 /** By extended result code, or else by the primary one in its lowest byte. Any other is about the file. */
 const FAULTS: Record<number, Fault> = {
   1: 'Unknown error',
@@ -30,12 +34,12 @@ export class File {
 
   /** Reads from one snapshot. Undefined if there is no file, which it does not make. */
   read<Result>(work: () => Result): Promise<Result | undefined> {
-    return this.#patiently(() => (this.#inode() === undefined ? undefined : this.#transact('BEGIN', work)))
+    return this.#patiently(() => (this.#inode() === undefined ? undefined : this.#transact(BEGIN_READ, work)))
   }
 
   /** Resolves once the work is on the disk. */
   write<Result>(work: () => Result): Promise<Result> {
-    return this.#patiently(() => this.#transact('BEGIN IMMEDIATE', work))
+    return this.#patiently(() => this.#transact(BEGIN_WRITE, work))
   }
 
   /** For use within `read` and `write`. It gives rows as arrays, and integers as bigints. */
@@ -95,8 +99,8 @@ export class File {
 
   #transact<Result>(begin: string, work: () => Result): Result {
     const connection = this.#connection()
-    connection.exec(begin)
     try {
+      connection.exec(begin)
       const result = work()
       connection.exec('COMMIT')
       return result
@@ -120,9 +124,10 @@ export class File {
 }
 
 function failureOf(error: unknown): unknown {
-  const { errcode, syscall, message } = error as { errcode?: number; syscall?: string; message: string }
-  if (errcode === undefined) return syscall === undefined ? error : new Failure('unavailable', message)
-  if (message.includes('no such table')) return new Failure('missing', message)
+  const { code, errcode = 0, syscall, message } = error as NodeJS.ErrnoException & { errcode?: number }
+  if (code !== 'ERR_SQLITE_ERROR' && syscall === undefined) return error
+  // The driver gives no result code for a query that fails while its rows are fetched.
+  if (/^no such (?:table|column)/.test(message)) return new Failure('missing', message)
   if (message.includes('too many columns')) return new Failure('Data validation', message)
   return new Failure(FAULTS[errcode] ?? FAULTS[errcode & 0xff] ?? 'unavailable', message)
 }

@@ -29,6 +29,7 @@ function convertsText({ type }: Column): boolean {
 }
 
 function keptText(text: string, json: string, column: Column): string {
+  if (text.includes('\0')) throw misfit('Data type', column, json, 'holds \\u0000, where it would be cut off')
   const changes = column.kind !== 'text' && LOOKS_NUMERIC.test(text) && String(Number(text)) !== text
   if (changes && convertsText(column))
     throw misfit('Data type', column, json, 'would be turned into a number')

@@ -4,7 +4,7 @@ import { normalizeInstant } from '../../../model/instant.ts'
 import { type Json, parseJson } from '../../../model/json.ts'
 import { services, uniqueName } from '../../../storage/testing/services.ts'
 import { recordsOf, type SqlSite } from '../../sql/testing/sql-site.ts'
-import { quote } from '../grammar.ts'
+import { literal, quote } from '../grammar.ts'
 
 const TYPE = { tiny: 1, timestamp: 7, datetime: 12, bit: 16, json: 245 }
 const NUMERIC_TYPES = [0, 1, 2, 3, 4, 5, 8, 9, 246]
@@ -36,6 +36,23 @@ async function run(uri: string, sql: string) {
   }
 }
 
+/** The columns are fetched under other names, as the driver refuses one called `__proto__`. */
+async function rowsOf(url: string, schema: string, table: string) {
+  const columns = await run(
+    url,
+    `SELECT column_name AS name FROM information_schema.columns
+    WHERE table_schema = '${schema}' AND table_name = ${literal(table)} ORDER BY ordinal_position`,
+  )
+  if (columns.length === 0) return []
+  const names = columns.map(({ name }) => String(name))
+  const aliases = names.map((name, at) => `${quote(name)} AS c${at}`)
+  const rows = await run(url, `SELECT ${aliases.join(', ')} FROM ${quote(table)}`)
+  return recordsOf(
+    names,
+    rows.map((row) => names.map((_, at) => row[`c${at}`] ?? null)),
+  )
+}
+
 export async function openSite(serverUrl: string = services().MYSQL_URL as string): Promise<SqlSite> {
   const schema = uniqueName()
   await run(serverUrl, `CREATE DATABASE ${schema} CHARACTER SET utf8mb4`)
@@ -44,11 +61,7 @@ export async function openSite(serverUrl: string = services().MYSQL_URL as strin
     settings: { type: 'mysql', url },
     schema,
     sql: (sql) => run(url, sql),
-    rows: (table) =>
-      run(url, `SELECT * FROM ${table.split('.').map(quote).join('.')}`).catch((error) => {
-        if (error.code === 'ER_NO_SUCH_TABLE') return []
-        throw error
-      }),
+    rows: (table) => rowsOf(url, schema, table),
     async remove() {
       await run(serverUrl, `DROP DATABASE ${schema}`)
     },
