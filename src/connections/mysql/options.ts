@@ -1,4 +1,5 @@
 import { readFileSync } from 'node:fs'
+import { isIP } from 'node:net'
 import { resolve } from 'node:path'
 import type { ConnectionOptions, SslOptions } from 'mysql2'
 
@@ -24,20 +25,27 @@ export function optionsOf(text: string, folder: string): ConnectionOptions {
     .map(path)
     .map((file) => file && readFileSync(file))
   const mode = searchParams.get('ssl-mode') ?? (ca || cert ? 'VERIFY_IDENTITY' : 'DISABLED')
+  const host = hostname.replace(/^\[|\]$/g, '') || 'localhost'
   return {
-    host: hostname.replace(/^\[|\]$/g, '') || 'localhost',
+    host,
     port: Number(port || 3306),
     socketPath: path('socket'),
     user: decodeURIComponent(username),
     password: decodeURIComponent(password),
     database: decodeURIComponent(pathname.slice(1)) || undefined,
-    ssl: sslOf(mode.toUpperCase(), { ca, cert, key }),
+    ssl: sslOf(mode.toUpperCase(), host, { ca, cert, key }),
     allowPublicKeyRetrieval: searchParams.get('get-server-public-key') === 'true',
   }
 }
 
-function sslOf(mode: string, files: SslOptions): SslOptions | undefined {
+function sslOf(mode: string, host: string, files: SslOptions): SslOptions | undefined {
   if (!SSL_MODES.includes(mode)) throw new Error(`the ssl-mode in its URL is none of ${SSL_MODES.join(', ')}`)
   if (mode === 'DISABLED') return undefined
+  // The driver would compare the certificate with "localhost" in place of the address.
+  if (mode === 'VERIFY_IDENTITY' && isIP(host)) {
+    throw new Error(
+      'VERIFY_IDENTITY needs the name of the host: put that in its URL, or set ssl-mode=VERIFY_CA',
+    )
+  }
   return { ...files, rejectUnauthorized: mode !== 'REQUIRED', verifyIdentity: mode === 'VERIFY_IDENTITY' }
 }

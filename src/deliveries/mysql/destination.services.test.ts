@@ -115,7 +115,7 @@ test('a user who may only insert is told what to make and grant', async () => {
 test.each([
   ['ssl=true', /has a parameter other than ssl-mode/],
   ['ssl-mode=SURE', /none of DISABLED/],
-  ['ssl-mode=VERIFY_IDENTITY', /secure connection|certificate/],
+  ['ssl-mode=VERIFY_CA', /secure connection|certificate/],
 ])('%s never gives a connection without TLS', async (parameter, cause) => {
   expect(await failureOf(own({}, { url: `${url()}?${parameter}` }).destination.inspect())).toMatch(cause)
 })

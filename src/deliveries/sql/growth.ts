@@ -35,20 +35,25 @@ class NewColumns {
     this.#grammar = grammar
   }
 
-  /** A field with an unfit name is passed over here, and refused when its row is written. */
-  add(name: string, type: FieldType): void {
+  /**
+   * A field with an unfit name is passed over here, and refused when its row is written.
+   * @param isCompared The field is a key or a variation, whose numbers would not compare as text.
+   */
+  add(name: string, type: FieldType, isCompared = false): void {
     const earlier = this.#columns.get(name.toLowerCase())
     if (earlier?.type === type || nameFlaw(this.#grammar, name)) return
     const settled = earlier && this.#target.types.has(earlier.name)
     const common = earlier && commonType(earlier.type, type)
-    if (settled || (common === 'string' && name === this.#target.variation)) return
+    if (settled || (common === 'string' && isCompared)) return
     this.#columns.set(name.toLowerCase(), { name: earlier?.name ?? name, type: common ?? type })
   }
 
   show({ shape, values }: Row, at: number): void {
     const field = shape.columns[at] as string
     const json = values[at] as string
-    if (json !== 'null') this.add(field, typeOf(field, json, this.#target, this.#grammar))
+    const target = this.#target
+    const isCompared = target.method === 'upsert' && (at < shape.keyLength || field === target.variation)
+    if (json !== 'null') this.add(field, typeOf(field, json, target, this.#grammar), isCompared)
   }
 
   list(): NewColumn[] {

@@ -58,6 +58,8 @@ export function ownTablesContract({ own, site }: SqlRigs): void {
   test('the keys 1 and "1" never share a row', async () => {
     const { write, target, destination } = own({ key: ['code'] })
     const { put } = rowsFor(target)
+    const mixed = [1, 'stray'].map((code) => put({ code, version: 1 }))
+    expect(await failureOf(write(mixed))).toMatch(/^Refused as Data type: The value "stray"/)
     for (const code of [1, 1.5]) await write([put({ code, version: 1 })])
     expect(await failureOf(write([put({ code: '1', version: 2 })]))).toMatch(/^Refused as Data type/)
     expect(await destination.variations?.([put({ code: '1' }), put({ code: 1 })])).toEqual(['null', '1'])
@@ -149,6 +151,14 @@ export function ownTablesContract({ own, site }: SqlRigs): void {
     const rows = [put({ id: 2, version: 1 }), put({ id: 1, version: 2 })]
     expect(await failureOf(write(rows))).toMatch(/^Refused as Data validation/)
     expect([(await appended()).length, await destination.mark?.('live.0')]).toEqual([1, '1'])
+  })
+
+  test('an insert that finds the table altered is made once', async () => {
+    const { write, put, sql, appended } = own({ method: 'insert' })
+    await write([put({ id: 1, version: 1 })])
+    await sql('ALTER TABLE $t ADD COLUMN a TEXT')
+    await write([put({ id: 2, version: 1 })])
+    expect(await appended()).toEqual([1, 2].map((id) => live({ id, version: 1 })))
   })
 
   test('marks that were dropped are noticed', async () => {
