@@ -2,6 +2,8 @@ import { readdirSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { describe, expect, it } from 'vitest'
 import { ndjson, Workspace } from '../test/support/workspace.ts'
+import { firstOrders } from './orders/generator.js'
+import { compareRows } from './orders/table.js'
 import { checkDocuments, joinCustomers } from './shop/oracle.js'
 import { tablesAfter, writeWorkload } from './shop/workload.js'
 
@@ -29,5 +31,20 @@ describe('the benchmark', () => {
     const parts = [workspace.path('snapshot'), workspace.path('changes')]
     workspace.write('dump', ndjson(spoil(joinCustomers(await tablesAfter(parts)))))
     await expect(checkDocuments(workspace.path('dump'), parts)).rejects.toThrow(fault)
+  })
+
+  it('updates orders, but never twice within a batch', () => {
+    const ids = firstOrders({ count: 5000, seed: 1 }).map(({ id }) => id)
+    expect(new Set(ids).size).toBeLessThan(4000)
+    expect(ids.filter((id, at) => ids.slice(at + 1, at + 1000).includes(id))).toEqual([])
+  })
+
+  it.each([
+    ['missing', (rows: object[]) => rows.slice(1)],
+    ['one too many', (rows: object[]) => [...rows, { ...rows[0], id: 0 }]],
+    ['wrong', (rows: object[]) => rows.with(0, { ...rows[0], version: 0 })],
+  ])('fails if a delivered row is %s', (fault, spoil) => {
+    const orders = firstOrders({ count: 10, seed: 1 })
+    expect(() => compareRows(spoil(orders), orders)).toThrow(fault)
   })
 })

@@ -1,32 +1,40 @@
 /** @import { Figure } from './figures.js' */
 /** @import { Options } from './options.js' */
+/** @import { Servers } from '../scripts/services/index.js' */
 import { mkdtempSync, rmSync } from 'node:fs'
 import { availableParallelism, cpus, tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { startServers } from '../scripts/services/index.js'
 import { figureLine, meetsTarget } from './figures.js'
 import { parseOptions } from './options.js'
+import { DeliveryProject } from './orders/project.js'
 import { busy } from './phases/busy.js'
 import { cluster } from './phases/cluster.js'
+import { delay } from './phases/delay.js'
 import { floor, measureFloor } from './phases/floor.js'
 import { help } from './phases/help.js'
 import { kafka } from './phases/kafka.js'
 import { latency } from './phases/latency.js'
 import { live } from './phases/live.js'
 import { lookup } from './phases/lookup.js'
+import { outage } from './phases/outage.js'
 import { snapshot } from './phases/snapshot.js'
+import { upserts } from './phases/upserts.js'
 import { Project } from './project.js'
 import { isolated } from './tools/isolated.js'
 
 /**
  * @typedef {object} Bench What every phase is handed.
  * @property {{ snapshot: string, changes: string }} workload The folders of its parts.
+ * @property {number} scale
  * @property {number} seed
  * @property {string} scratch
  * @property {() => Promise<number>} floor Measured once, on first use.
  * @property {Project} project Shared by the phases, each of which carries on from the one before.
  * @property {(name: string, storage?: { log?: object, store?: object }) => Project} newProject
- * @property {() => Promise<import('../scripts/services/index.js').Servers>} servers Started on first use.
+ * @property {(name: string, url: string) => DeliveryProject} newDelivery Delivers to the PostgreSQL at `url`.
+ * @property {() => Promise<Servers>} servers Kafka and MongoDB, started on first use.
+ * @property {() => Promise<Servers>} postgres Started on first use.
  * @property {(phase: string) => Promise<Figure[]>} figuresOf Measures a phase, unless that has been done.
  *
  * @typedef {object} Phase
@@ -35,7 +43,7 @@ import { isolated } from './tools/isolated.js'
  */
 
 /** In the order in which they run. @type {Record<string, Phase>} */
-const PHASES = { help, floor, snapshot, live, latency, busy, kafka, lookup, cluster }
+const PHASES = { help, floor, snapshot, live, latency, busy, upserts, delay, outage, kafka, lookup, cluster }
 
 const options = parseOptions(Object.keys(PHASES))
 const scratch = mkdtempSync(join(tmpdir(), 'millrace-bench-'))
@@ -60,10 +68,13 @@ try {
   process.exit(1)
 }
 
-function servers() {
+/** @param {string[]} names */
+async function serversWith(names) {
   serversFolder ??= mkdtempSync(join(tmpdir(), 'millrace-bench-servers-'))
-  started ??= startServers({ folder: serversFolder, names: ['kafka', 'mongodb'] })
-  return started
+  started ??= startServers({ folder: serversFolder, names: [] })
+  const running = await started
+  await running.up(names)
+  return running
 }
 
 async function stopServers() {
@@ -80,26 +91,24 @@ async function setUp({ workload: given, scale, seed, cacheSize, outsideReaders, 
   if (!given)
     await isolated(import.meta.resolve('./shop/workload.js'), 'writeWorkload', folder, { scale, seed })
   const workload = { snapshot: join(folder, 'snapshot'), changes: join(folder, 'changes') }
+  const common = { cacheSize, profile, signal: exiting.signal }
   const newProject = (name, storage) =>
-    new Project(join(scratch, name), {
-      ...storage,
-      cacheSize,
-      outsideReaders,
-      profile,
-      signal: exiting.signal,
-    })
+    new Project(join(scratch, name), { ...storage, ...common, outsideReaders })
   let floorRate
   const floor = () => (floorRate ??= measureFloor(workload.snapshot))
   const measured = {}
   const figuresOf = (name) => (measured[name] ??= PHASES[name].measure(bench))
   const bench = {
     workload,
+    scale,
     seed,
     scratch,
     floor,
     project: newProject('shop'),
     newProject,
-    servers,
+    newDelivery: (name, url) => new DeliveryProject(join(scratch, name), url, common),
+    servers: () => serversWith(['kafka', 'mongodb']),
+    postgres: () => serversWith(['postgres']),
     figuresOf,
   }
   return bench

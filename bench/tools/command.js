@@ -13,7 +13,7 @@ const REPORT_USAGE = fileURLToPath(new URL('report-usage.cjs', import.meta.url))
  * Starts the built `millrace`. `ended` rejects unless it exits with status 0.
  * @param {string[]} args
  * @param {{ cwd: string, signal: AbortSignal, stdout?: number, profileFolder?: string }} options
- * @returns {{ stdout: import('node:stream').Readable, stop: () => void, ended: Promise<Usage> }}
+ * @returns {{ pid: number, stdout: import('node:stream').Readable, stop: () => void, ended: Promise<Usage> }}
  */
 export function startCommand(args, { cwd, signal, stdout, profileFolder }) {
   const profiling = profileFolder ? ['--cpu-prof', `--cpu-prof-dir=${profileFolder}`] : []
@@ -29,5 +29,5 @@ export function startCommand(args, { cwd, signal, stdout, profileFolder }) {
       throw new Error(`millrace ${args.join(' ')} ended with ${killedBy ?? `status ${status}`}:\n${stderr}`)
     },
   )
-  return { stdout: child.stdout, stop: () => child.kill('SIGTERM'), ended }
+  return { pid: child.pid, stdout: child.stdout, stop: () => child.kill('SIGTERM'), ended }
 }

@@ -1,3 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises'
+
+const POLL_MS = 20
+const PATIENCE_MS = 10 * 60_000
+
 /**
  * @param {() => unknown} work
  * @returns {Promise<number>} Milliseconds of wall time.
@@ -6,6 +11,18 @@ export async function timed(work) {
   const start = performance.now()
   await work()
   return performance.now() - start
+}
+
+/**
+ * @param {string} what Completes "waiting for".
+ * @param {() => boolean | Promise<boolean>} hasHappened
+ */
+export async function waitFor(what, hasHappened) {
+  const deadline = performance.now() + PATIENCE_MS
+  while (!(await hasHappened())) {
+    if (performance.now() > deadline) throw new Error(`It gave up waiting for ${what}.`)
+    await sleep(POLL_MS)
+  }
 }
 
 /**

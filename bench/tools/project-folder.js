@@ -1,0 +1,74 @@
+/** @import { Usage } from './command.js' */
+import { once } from 'node:events'
+import { mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs'
+import { join } from 'node:path'
+import { createInterface } from 'node:readline'
+import { json } from 'node:stream/consumers'
+import { startCommand } from './command.js'
+import { HttpClient } from './http-client.js'
+
+/** @typedef {{ log?: object, store?: object, cacheSize?: string, profile?: string, signal: AbortSignal }} FolderOptions */
+
+/** A Millrace project, driven as a user would: by commands and over HTTP. */
+export class ProjectFolder {
+  #options
+
+  /**
+   * @param {string} folder
+   * @param {string} settings The project file, without its storage.
+   * @param {FolderOptions} options
+   */
+  constructor(folder, settings, options) {
+    this.folder = folder
+    this.#options = options
+    const { log = {}, store, cacheSize } = options
+    const storage = `log: ${JSON.stringify(log)}\nstore: ${JSON.stringify({ ...store, cacheSize })}\n`
+    mkdirSync(folder, { recursive: true })
+    writeFileSync(join(folder, 'millrace.yaml'), storage + settings)
+  }
+
+  /**
+   * @param {string[]} args
+   * @param {{ profileAs?: string, stdout?: number }} options
+   */
+  command(args, options = {}) {
+    return this.#start(args, options).ended
+  }
+
+  /** What `millrace status --json` prints. */
+  async status() {
+    const { stdout, ended } = this.#start(['status', '--json'], {})
+    const [status] = await Promise.all([json(stdout), ended])
+    return status
+  }
+
+  /**
+   * Does the work against a fresh `millrace run`.
+   * @template T
+   * @param {string} profileAs
+   * @param {(client: HttpClient, pid: number) => Promise<T>} work
+   * @returns {Promise<{ result: T, usage: Usage }>}
+   */
+  async serving(profileAs, work) {
+    const server = this.#start(['run', '--port', '0'], { profileAs })
+    const died = server.ended.then(() => Promise.reject(new Error('millrace run ended by itself.')))
+    const [listening] = await Promise.race([once(createInterface(server.stdout), 'line'), died])
+    const client = new HttpClient(new URL(listening.split(' ').at(-1)))
+    const result = await Promise.race([work(client, server.pid), died])
+    client.close()
+    server.stop()
+    return { result, usage: await server.ended }
+  }
+
+  diskBytes() {
+    const data = join(this.folder, '.millrace')
+    const names = readdirSync(data, { recursive: true })
+    return names.reduce((sum, name) => sum + statSync(join(data, name)).size, 0)
+  }
+
+  #start(args, { profileAs, stdout }) {
+    const { profile, signal } = this.#options
+    const profileFolder = profile && profileAs && join(profile, profileAs)
+    return startCommand(args, { cwd: this.folder, signal, stdout, profileFolder })
+  }
+}
