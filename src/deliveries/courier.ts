@@ -7,7 +7,7 @@ import type { Delivery } from './delivery.ts'
 import type { Destination } from './destination.ts'
 import { type Epoch, sealOf } from './epoch.ts'
 import type { Item } from './item.ts'
-import { LivePinner, LoadPinner, type Pinner, type PinSite } from './pins.ts'
+import { LivePinner, loadPinner, type Pinner, type PinSite } from './pins.ts'
 import { Repeater } from './repeater.ts'
 import { RowMaker } from './rows.ts'
 import type { StateRow } from './state.ts'
@@ -69,14 +69,14 @@ export class Courier {
   }
 
   async live(items: readonly Item[], start: Start, effects: Effects): Promise<Carried> {
-    const pinner = new LivePinner(this.#parts.destination, this.#pins)
+    const pinner = new LivePinner(this.#parts, this.#pins)
     const bookmark = await this.#placeOf(LIVE, start)
     return this.#carry({ lane: LIVE, idPrefix: this.#seal, pinner, bookmark }, items, effects)
   }
 
   /** Its rows have ids of their own, as they are sent again on purpose. */
   async load(id: string, items: readonly Item[], start: Start, effects: Effects): Promise<Carried> {
-    const way = { lane: id, idPrefix: `${this.#seal}-${id}`, pinner: new LoadPinner(this.#pins) }
+    const way = { lane: id, idPrefix: `${this.#seal}-${id}`, pinner: loadPinner(this.#pins) }
     return this.#carry({ ...way, bookmark: await this.#placeOf(id, start) }, items, effects)
   }
 
@@ -86,19 +86,8 @@ export class Courier {
     const track = this.#trackOf(REPLAY)
     if (this.#keepsPlace()) this.#entries ??= new EntryBookmark(track, await destination.mark?.(track))
     await this.#entries?.release((ids) => surroundings.queue.get(ids))
-    const way = { lane: REPLAY, idPrefix: this.#seal, pinner: new LivePinner(destination) }
+    const way = { lane: REPLAY, idPrefix: this.#seal, pinner: new LivePinner(this.#parts) }
     return this.#carry({ ...way, bookmark: this.#entries }, items, effects)
-  }
-
-  /** Removes the place of a load whose end is committed. */
-  async forget(id: string, effects: Effects): Promise<void> {
-    const { destination, surroundings, stateRow } = this.#parts
-    const track = this.#trackOf(id)
-    await surroundings.secure()
-    if (this.#keepsPlace()) await destination.forget?.(track)
-    this.#places.delete(id)
-    delete stateRow.state.losses[track]
-    stateRow.save(effects)
   }
 
   async #carry(way: Way, given: readonly Item[], effects: Effects): Promise<Carried> {
@@ -108,7 +97,7 @@ export class Courier {
     const trip = new Trip(this.#means, { ...way, repeater, mayStop: way.lane !== REPLAY }, given)
     const items = given.slice(0, await trip.run())
     this.failure = trip.failure
-    for (const write of way.pinner.writesFor(items)) effects.writes.push(write)
+    for (const write of way.pinner.writesFor?.(items) ?? []) effects.writes.push(write)
     const counts = countsOf(items, await this.#settle(way.lane, items, effects))
     effects.count('sent', Math.max(0, counts.delivered))
     stateRow.save(effects)

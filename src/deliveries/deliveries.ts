@@ -5,7 +5,7 @@ import type { Runtime } from '../runtime/runtime.ts'
 import type { Write } from '../storage/store.ts'
 import type { Delivery } from './delivery.ts'
 import { historyOf } from './loads/history.ts'
-import { hasEnded, type Load, Loads, newLoadId, OPEN_MAX, type Schedule } from './loads/loads.ts'
+import { type Load, Loads, newLoadId, OPEN_MAX, type Schedule } from './loads/loads.ts'
 import type { LoadReport } from './loads/report.ts'
 
 export interface Window {
@@ -63,7 +63,9 @@ export class Deliveries {
     )
     // What compaction leaves of a stream is all that an upsert needs.
     const isEnough =
-      wholeSinceMs === undefined || (stream.retention?.compact && delivery.target.method === 'upsert')
+      wholeSinceMs === undefined ||
+      isWindow ||
+      (stream.retention?.compact && delivery.target.method === 'upsert')
     const warnings = isEnough ? [] : [partialHistory(delivery, wholeSinceMs)]
     if (delivery.target.method === 'insert') warnings.push(appendsAgain(name, id))
     return { load: await this.report(id), warnings }
@@ -78,8 +80,7 @@ export class Deliveries {
         cause: `the load ${id} has finished already.`,
       })
     }
-    const isOrphan = this.#schedule.deliveries.every(({ name }) => name !== load.request.delivery)
-    await this.#commit([loads.cancel(id), ...(isOrphan ? [loads.clear(id)] : [])])
+    await this.#commit(loads.cancel(id))
     return this.report(id)
   }
 
@@ -100,22 +101,17 @@ export class Deliveries {
       ledger,
     } = this.#runtime
     const running: string[] = []
-    for (const { request } of await loads.inTurn(await loads.uncleared(), { log, ledger }))
+    for (const { request } of await loads.inTurn(await loads.unfinished(), { log, ledger }))
       if (await this.#runtime.isRunning(request.delivery)) running.push(request.id)
     return wanted.map((load) => {
       const { id, delivery, stream, timeMs, fromMs, toMs, start, end } = load.request
       const { position, counts, done } = load.progress
       const [left, whole] = [log.distance(stream, position, end), log.distance(stream, start, end)]
+      const unfinished = running.includes(id) ? 'running' : 'queued'
       return {
         id,
         delivery,
-        state: hasEnded(load)
-          ? load.cancelled
-            ? 'cancelled'
-            : 'done'
-          : running.includes(id)
-            ? 'running'
-            : 'queued',
+        state: load.cancelled ? 'cancelled' : done ? 'done' : unfinished,
         requested: isoTime(timeMs),
         from: fromMs === undefined ? undefined : isoTime(fromMs),
         to: toMs === undefined ? undefined : isoTime(toMs),

@@ -95,12 +95,13 @@ export interface Destination {
   write(parcel: Parcel): Promise<void>
   /** The stored variation of each row's key, as JSON text, which is `null` if there is none. Absent if it cannot tell. */
   variations?(rows: readonly Row[]): Promise<string[]>
-  /** The durable mark. It is called before a track's first write. Absent if the destination cannot keep one. */
+  /**
+   * The durable mark. It is called before a track's first write. Absent if the destination cannot keep one.
+   * A mark is never removed, as it shuts out a writer that froze before it began.
+   */
   mark?(track: string): Promise<string | undefined>
   /** Resolves once all that was written on the track is durable. */
   settle?(track: string): Promise<Losses>
-  /** Removes a track that has ended, if it exists. */
-  forget?(track: string): Promise<void>
   /** Never waits for the server, and never throws. A call that is under way fails. */
   close(): Promise<void>
 }

@@ -1,15 +1,22 @@
-import { supersedes } from '../model/variation.ts'
 import type { Target } from './destination.ts'
 import { type Pending, rankOf, variationText } from './item.ts'
 
 interface Survivors {
-  put?: Pending | undefined
+  readonly put?: Pending | undefined
   /** It keeps the other columns, so the put before it must be written too. */
-  remover?: Pending | undefined
+  readonly remover?: Pending | undefined
 }
 
-/** The items that later or newer ones of their key make needless: without them, an upsert ends the same. */
-export function needless(items: readonly Pending[], { mode }: Target): Set<Pending> {
+export interface Folded {
+  /** Other items of their key make these needless: without them, an upsert ends the same. */
+  readonly dropped: ReadonlySet<Pending>
+  /** The doomed puts that no other row follows. */
+  readonly doomed: readonly Pending[]
+}
+
+export const UNFOLDED: Folded = { dropped: new Set(), doomed: [] }
+
+export function fold(items: readonly Pending[], { mode }: Target): Folded {
   const dropped = new Set<Pending>()
   const byKey = new Map<string, Survivors>()
   for (const item of items) {
@@ -17,10 +24,7 @@ export function needless(items: readonly Pending[], { mode }: Target): Set<Pendi
     const isPut = row.action === 'put'
     const { put, remover } = byKey.get(key) ?? {}
     const current = remover ?? put
-    if (
-      current &&
-      !supersedes(rankOf(variationText(item.change)), rankOf(variationText(current.change)), !isPut)
-    ) {
+    if (current && !appliesAfter(item, current)) {
       dropped.add(item)
       continue
     }
@@ -31,5 +35,12 @@ export function needless(items: readonly Pending[], { mode }: Target): Set<Pendi
       item.change = { ...item.change, row: { ...row, action: 'delete' } }
     byKey.set(key, isPut ? { put: item } : { put, remover: item })
   }
-  return dropped
+  const doomed: Pending[] = []
+  for (const { put, remover } of byKey.values()) if (put?.change.isDoomed && !remover) doomed.push(put)
+  return { dropped, doomed }
+}
+
+function appliesAfter({ change }: Pending, earlier: Pending): boolean {
+  const [incoming, stored] = [rankOf(variationText(change)), rankOf(variationText(earlier.change))]
+  return change.row.action === 'put' ? incoming > stored : incoming >= stored
 }

@@ -15,8 +15,10 @@ export interface Change {
   readonly variationAt: number
   /** The record fails `where`, so the row is only there to retire an earlier one. */
   readonly isUnwanted: boolean
-  /** A delete that has yet to be given the variation which it lacks. */
-  isBare: boolean
+  /** A delete that came without a variation. */
+  readonly isBare: boolean
+  /** In a load: a bare delete of its key came later. */
+  isDoomed: boolean
 }
 
 /** A message on its way through a turn. */
@@ -30,8 +32,6 @@ export interface Item {
   readonly repeatsDelete?: boolean
   /** It comes from an earlier epoch, and so is older than any row of this one. */
   readonly isAncient?: boolean
-  /** The variation that was given to a delete without one, as JSON. */
-  pin?: string | undefined
   /** Only while it is yet to be written, or once it is. */
   change?: Change | undefined
   fault?: Fault | undefined

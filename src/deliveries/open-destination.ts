@@ -15,7 +15,7 @@ export interface Patience {
 export async function openDestination(delivery: Delivery, patience: Patience): Promise<Destination> {
   const { system, connection, target } = delivery
   const destination = (await system.load()).openDestination(connection, target)
-  const { inspect, write, variations, mark, settle, forget } = destination
+  const { inspect, write, variations, mark, settle } = destination
   const limited =
     <Args extends unknown[], Result>(method: (...args: Args) => Promise<Result>) =>
     (...args: Args): Promise<Result> =>
@@ -27,7 +27,6 @@ export async function openDestination(delivery: Delivery, patience: Patience): P
     ...(variations && { variations: limited(variations) }),
     ...(mark && { mark: limited(mark) }),
     ...(settle && { settle: limited(settle) }),
-    ...(forget && { forget: limited(forget) }),
     close: () => destination.close(),
   }
 }

@@ -15,20 +15,20 @@ import { eventOf } from './rows.ts'
 /** @param items Stand for the first of the batch's messages. */
 export function rejectionsOf(batch: Batch, items: readonly Item[]): Rejection[] {
   return items.flatMap((item, at) =>
-    item.fault ? [withItem(rejectMessage(batch, at, item.fault.group, item.fault.reason), item)] : [],
+    item.fault ? [withPart(rejectMessage(batch, at, item.fault.group, item.fault.reason), item)] : [],
   )
 }
 
-export function withItem<Kind extends Rejection>(rejection: Kind, { part, pin }: Item): Kind {
-  return { ...rejection, context: JSON.stringify({ ...JSON.parse(rejection.context as string), part, pin }) }
+export function withPart<Kind extends Rejection>(rejection: Kind, { part }: Item): Kind {
+  return { ...rejection, context: JSON.stringify({ ...JSON.parse(rejection.context as string), part }) }
 }
 
 export function queuedItems(entries: readonly QueueEntry[], epoch: Epoch, log: Log): Item[] {
   return entries.map((entry, at) => {
     const { id, context, standing } = entry
-    const { part = Number(entries[at - 1]?.id === id), pin } = JSON.parse(context as string)
+    const { part = Number(entries[at - 1]?.id === id) } = JSON.parse(context as string)
     const isAncient = standing && log.locate(epoch.stream, standing.position).origin !== epoch.origin
-    return { message: rejectedMessage(entry), entryId: id, part, pin, isAncient: isAncient === true }
+    return { message: rejectedMessage(entry), entryId: id, part, isAncient: isAncient === true }
   })
 }
 
@@ -36,7 +36,8 @@ export function queuedItems(entries: readonly QueueEntry[], epoch: Epoch, log: L
 export function supersedingOf({ target, stream }: Delivery): Superseding | undefined {
   if (target.method === 'insert') return 'none'
   if (!stream.variation) return undefined
-  return (later, queued) => {
+  return (later, queued, previous) => {
+    if (later.payload === null && eventOf(previous, stream)?.op === 'd') return false
     const [newer, older] = [versionOf(later, stream), versionOf(queued, stream)]
     if (!newer) return false
     const isBare = older?.isDelete && older.variation === NO_VARIATION

@@ -7,9 +7,9 @@ import { keyCodeOfText } from '../model/key.ts'
 import type { Message } from '../model/message.ts'
 import { isDeleted, type StreamDefinition } from '../model/stream.ts'
 import type { Delivery } from './delivery.ts'
-import type { Action } from './destination.ts'
+import type { Action, Row } from './destination.ts'
 import type { Epoch } from './epoch.ts'
-import type { Change, Fault, Item } from './item.ts'
+import type { Change, Fault, Item, Pending } from './item.ts'
 import { areEqual, type Fields, type Layout, Layouts } from './layout.ts'
 
 /** What a delivery has learnt of its stream. Making rows adds to it. */
@@ -87,7 +87,18 @@ export class RowMaker {
       variationAt,
       isUnwanted: chosen === 'retire' && !isDelete,
       isBare: target.method === 'upsert' && values[variationAt] === 'null',
+      isDoomed: false,
     }
+  }
+
+  /** The delete of the very version that an item puts. */
+  deletionOf({ message, change: { row } }: Pending): Row {
+    const { stream, target } = this.#delivery
+    const values = row.values.with(
+      row.shape.columns.indexOf(target.deleted),
+      raisedFlag(stream, message.timeMs),
+    )
+    return { ...row, action: 'delete', values, id: `${row.id}.d` }
   }
 
   /** A table shows the records that pass `where` now, so one that fails it retires its row, if it has one. */

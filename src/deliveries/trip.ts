@@ -2,7 +2,7 @@ import { setImmediate } from 'node:timers/promises'
 import type { Bookmark } from './bookmark.ts'
 import type { Delivery } from './delivery.ts'
 import { type Advance, type Destination, Refused } from './destination.ts'
-import { needless } from './fold.ts'
+import { fold, UNFOLDED } from './fold.ts'
 import { type Fault, type Item, isPending, type Pending } from './item.ts'
 import type { Pinner } from './pins.ts'
 import type { Repeater } from './repeater.ts'
@@ -85,7 +85,7 @@ export class Trip {
       if (rows === 0 && !this.#hasSent) size = repeater?.lengthFrom(item) ?? size
       bytes += item.message.payload?.length ?? 0
       const isFull = rows === size || (rows > 0 && bytes > this.#means.destination.bytesMax)
-      if (isFull || pinner.holdsBack(item)) break
+      if (isFull || pinner.holdsBack?.(item)) break
       rows++
     }
     return end
@@ -96,7 +96,7 @@ export class Trip {
     const { batchSize } = this.#means.delivery.settings
     const items = this.#items.slice(this.#done, end).filter(isPending)
     try {
-      if (items.length > 0) await Promise.all([this.#send(items), this.#prepare(end + this.#size)])
+      if (items.length > 0) await Promise.all([this.#send(items), this.#makeAhead(end + this.#size)])
     } catch (error) {
       if (!(error instanceof Refused)) throw error
       this.#size = Math.ceil(items.length / 2)
@@ -109,16 +109,14 @@ export class Trip {
   }
 
   async #send(items: readonly Pending[]): Promise<void> {
-    const { delivery, destination, known } = this.#means
+    const { delivery, destination, rowMaker, known } = this.#means
     const { pinner, bookmark, repeater } = this.#route
     const isUpsert = delivery.target.method === 'upsert'
-    if (isUpsert) await pinner.pin(items)
-    const dropped = isUpsert ? needless(items, delivery.target) : new Set<Pending>()
+    if (isUpsert) await pinner.prepare(items)
+    const { dropped, doomed } = isUpsert ? fold(items, delivery.target) : UNFOLDED
     const sent = dropped.size === 0 ? items : items.filter((item) => !dropped.has(item))
-    const [rows, excluded] = [
-      sent.map(({ change }) => change.row),
-      [...dropped].map(({ change }) => change.row),
-    ]
+    const rows = [...sent.map(({ change }) => change.row), ...doomed.map((item) => rowMaker.deletionOf(item))]
+    const excluded = [...dropped].map(({ change }) => change.row)
     const write = (advance?: Advance): Promise<void> => destination.write({ rows, excluded, known, advance })
     this.#hasSent = true
     await repeater?.announce(items)
@@ -128,7 +126,7 @@ export class Trip {
   }
 
   /** Makes the next batch's rows while the destination works on this one's. */
-  async #prepare(end: number): Promise<void> {
+  async #makeAhead(end: number): Promise<void> {
     await setImmediate()
     this.#makeUpTo(Math.min(end, this.#items.length))
   }

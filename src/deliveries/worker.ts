@@ -8,7 +8,7 @@ import { Outage } from './destination.ts'
 import { itemsOf, lastDeletesAfter } from './item.ts'
 import { Loader } from './loads/loader.ts'
 import type { Loads } from './loads/loads.ts'
-import { queuedItems, rejectionsOf, withItem } from './queued.ts'
+import { queuedItems, rejectionsOf, withPart } from './queued.ts'
 
 export class DeliveryWorker implements StageWorker {
   readonly #parts: CourierParts
@@ -61,7 +61,7 @@ export class DeliveryWorker implements StageWorker {
     )
     for (const [at, item] of items.entries())
       if (item.fault)
-        effects.rejections.push(withItem({ ...(entries[at] as QueueEntry), ...item.fault }, item))
+        effects.rejections.push(withPart({ ...(entries[at] as QueueEntry), ...item.fault }, item))
     count(counts, effects)
   }
 

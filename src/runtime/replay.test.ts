@@ -55,7 +55,9 @@ describe('the queue', () => {
     ])
     await append(runtime.storage, sent)
     await runtime.catchUp(['out'])
-    expect((await entriesOf(runtime)).map(rejectedMessage)).toEqual(sent)
+    expect((await entriesOf(runtime)).map(rejectedMessage)).toEqual(
+      sent.map((each, offset) => ({ ...each, offset, timeMs: runtime.clock.nowMs() })),
+    )
   })
 
   test('lists in order: everything, one stage, or what follows an id', async () => {

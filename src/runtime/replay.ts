@@ -141,7 +141,14 @@ function queuedChanges({ entry, failed, retried }: Attempt, { stages }: ReplayOp
   const superseding = stages.find(({ name }) => name === entry.stage)?.superseding
   if (superseding === 'none') return []
   const queued = rejectedMessage(entry)
-  return [{ id, key: queued.key, standing, yieldsTo: superseding && ((later) => superseding(later, queued)) }]
+  return [
+    {
+      id,
+      key: queued.key,
+      standing,
+      yieldsTo: superseding && ((later, previous = queued) => superseding(later, queued, previous)),
+    },
+  ]
 }
 
 function markReplayed(message: Message, entry: QueueEntry): Message {

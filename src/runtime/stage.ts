@@ -43,6 +43,8 @@ export interface StageSurroundings extends Surroundings {
   admit(message: LoggedMessage): readonly LoggedMessage[]
   /** Comes before anything leaves the process: makes all commits durable, and with them these writes. */
   secure(writes?: readonly Write[]): Promise<void>
+  /** Throws if another worker has taken over the shard. */
+  confirm(): Promise<void>
   /** Aborts when the shard is to be given up. The turn in progress is still committed. */
   readonly stopping: AbortSignal
 }
@@ -102,8 +104,8 @@ export interface Gathering {
   readonly messagesMax: number
 }
 
-/** Which later messages of its key make a queued one out of date. */
-export type Superseding = 'none' | ((later: Message, queued: Message) => boolean)
+/** Which later messages of its key make a queued one out of date. `previous` is the key's last before `later`. */
+export type Superseding = 'none' | ((later: Message, queued: Message, previous: Message) => boolean)
 
 /** Reads streams. */
 export interface Stage {

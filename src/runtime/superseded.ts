@@ -14,7 +14,7 @@ export interface QueuedChange {
   readonly key: string
   readonly standing: Standing
   /** Without it, any later message of the key supersedes the change. */
-  readonly yieldsTo?: ((later: Message) => boolean) | undefined
+  readonly yieldsTo?: ((later: Message, previous: Message | undefined) => boolean) | undefined
 }
 
 const READ_LIMITS = { messagesMax: 2048, bytesMax: 4 * 2 ** 20 }
@@ -61,6 +61,7 @@ async function* supersededIn(
   for (const { id, standing } of changes) {
     if (log.distance(stream, standing.position, held) > standing.skip) yield id
   }
+  const previous = new Map<string, Message>()
   let position = log.restrict((changes[0] as QueuedChange).standing.position, [stream])
   while (log.distance(stream, position, end) > 0) {
     const batch = await log.read([stream], position, READ_LIMITS)
@@ -70,7 +71,8 @@ async function* supersededIn(
         const beyond = (count: number): number =>
           log.distance(stream, standing.position, batch.positionAfter(count))
         const later = beyond(index + 1) > Math.max(standing.skip, beyond(index))
-        if (later && (yieldsTo?.(message) ?? !replaysEarlierEntry(message, id))) yield id
+        if (later && (yieldsTo?.(message, previous.get(id)) ?? !replaysEarlierEntry(message, id))) yield id
+        if (later) previous.set(id, message)
       }
     }
     position = batch.positionAfter(batch.messages.length)

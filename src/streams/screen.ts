@@ -31,12 +31,14 @@ export function screened(stage: Stage, { catalog, limits, clock }: Rules): Stage
     const verdict = judge(gates, message)
     return verdict instanceof Refusal ? [] : verdict
   }
+  const lastOf = (message: Message): Message => admit(message).at(-1) ?? message
   const { superseding } = stage
   return {
     ...stage,
     superseding:
       typeof superseding === 'function'
-        ? (later, queued) => admit(later).some((each) => superseding(each, admit(queued)[0] ?? queued))
+        ? (later, queued, previous) =>
+            admit(later).some((each) => superseding(each, lastOf(queued), lastOf(previous)))
         : superseding,
     async open(surroundings, effects) {
       const opened = await stage.open({ ...surroundings, admit }, effects)

@@ -5,7 +5,7 @@ import { COUNT_NAMES, loadCountName, sum } from '../counts.ts'
 import type { Courier, CourierParts } from '../courier.ts'
 import { itemsOf, lastDeletesAfter } from '../item.ts'
 import { rejectionsOf } from '../queued.ts'
-import { hasEnded, type Load, type LoadProgress, type LoadRequest, type Loads } from './loads.ts'
+import type { Load, LoadProgress, LoadRequest, Loads } from './loads.ts'
 
 /** Live changes wait for one step at most. */
 const STEP: ReadLimits = { messagesMax: 4096, bytesMax: 2 * 2 ** 20 }
@@ -27,12 +27,12 @@ export class Loader {
   async errand(): Promise<Errand | undefined> {
     const { delivery, surroundings } = this.#parts
     const isOwn = ({ request }: Load): boolean => request.delivery === delivery.name
-    const uncleared = await this.#loads.uncleared()
-    const own = uncleared.filter(isOwn)
+    const unfinished = await this.#loads.unfinished()
+    const own = unfinished.filter(isOwn)
     if (own.length === 0) return undefined
-    const over = own.find((load) => hasEnded(load) || this.#hasLostHistory(load.request))
-    if (over) return (effects) => this.#clear(over, effects)
-    const load = (await this.#loads.inTurn(uncleared, surroundings)).find(isOwn)
+    const lost = own.find(({ request }) => this.#hasLostHistory(request))
+    if (lost) return async (effects) => void effects.writes.push(...this.#loads.cancel(lost.request.id))
+    const load = (await this.#loads.inTurn(unfinished, surroundings)).find(isOwn)
     return load && ((effects) => this.#step(load, effects))
   }
 
@@ -40,13 +40,6 @@ export class Loader {
   #hasLostHistory({ stream, end }: LoadRequest): boolean {
     const { epoch, surroundings } = this.#parts
     return stream !== epoch.stream || surroundings.log.locate(stream, end).origin !== epoch.origin
-  }
-
-  async #clear(load: Load, effects: Effects): Promise<void> {
-    const { id } = load.request
-    if (!hasEnded(load)) effects.writes.push(this.#loads.cancel(id))
-    await this.#courier.forget(id, effects)
-    effects.writes.push(this.#loads.clear(id))
   }
 
   async #step({ request, progress }: Load, effects: Effects): Promise<void> {
@@ -59,7 +52,7 @@ export class Loader {
     const isDrained =
       !read || (read.backlog === 0 && next.position === read.positionAfter(read.messages.length))
     const done = isDrained || log.distance(stream, next.position, end) === 0
-    effects.writes.push(this.#loads.setProgress(id, { ...next, done }))
+    effects.writes.push(...this.#loads.advance(id, { ...next, done }))
   }
 
   async #deliver(

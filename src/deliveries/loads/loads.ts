@@ -47,10 +47,7 @@ export interface Observers {
 /** The most loads that may be unfinished at once. */
 export const OPEN_MAX = 1000
 
-/**
- * The loads of all deliveries, in the store. Each row of a load has one writer: `request` and `cancelled` are
- * written by commands, and `progress` by the delivery, which removes `open` once it has cleared up.
- */
+/** The loads of all deliveries, in the store. Each has several rows, so that commands and its delivery never undo each other's writes. */
 export class Loads {
   readonly #table: Table
   readonly #schedule: Schedule
@@ -89,13 +86,8 @@ export class Loads {
     return this.get(await this.#ids('request', afterId, loadsMax))
   }
 
-  /** Those that their delivery has yet to finish, or to clear up after. */
-  async uncleared(): Promise<Load[]> {
-    return this.get(await this.#ids('open', '', 2 * OPEN_MAX))
-  }
-
   async unfinished(): Promise<Load[]> {
-    return (await this.uncleared()).filter((load) => !hasEnded(load))
+    return this.get(await this.#ids('open', '', OPEN_MAX))
   }
 
   /**
@@ -108,7 +100,7 @@ export class Loads {
     for (const load of loads) {
       const { delivery, stream, end } = load.request
       if (running.length === this.#schedule.loadsMax) break
-      if (hasEnded(load) || !waiting.delete(delivery)) continue
+      if (!waiting.delete(delivery)) continue
       const [isPaused, { position }] = await Promise.all([
         ledger.isPaused(delivery),
         ledger.progress(delivery),
@@ -122,16 +114,13 @@ export class Loads {
     return [this.#write('request', request.id, JSON.stringify(request)), this.#write('open', request.id, '')]
   }
 
-  setProgress(id: string, progress: LoadProgress): Write {
-    return this.#write('progress', id, JSON.stringify(progress))
+  advance(id: string, progress: LoadProgress): Write[] {
+    const closing = progress.done ? [this.#write('open', id, null)] : []
+    return [this.#write('progress', id, JSON.stringify(progress)), ...closing]
   }
 
-  cancel(id: string): Write {
-    return this.#write('cancelled', id, '')
-  }
-
-  clear(id: string): Write {
-    return this.#write('open', id, null)
+  cancel(id: string): Write[] {
+    return [this.#write('cancelled', id, ''), this.#write('open', id, null)]
   }
 
   #write(kind: string, id: string, value: string | null): Write {
@@ -142,10 +131,6 @@ export class Loads {
     const keys = await this.#table.keys({ after: `${kind}/${afterId}`, before: `${kind}0`, rowsMax })
     return keys.map((key) => key.slice(kind.length + 1))
   }
-}
-
-export function hasEnded({ progress, cancelled }: Load): boolean {
-  return progress.done || cancelled
 }
 
 export function newLoadId(timeMs: number): string {

@@ -32,6 +32,5 @@ export function openDestination({ settings }: Connection<'mongodb'>, target: Tar
     ...common,
     write: (parcel) => server.call(() => inserts.write(parcel)),
     mark: (track) => server.call(() => marks.read(track)),
-    forget: (track) => server.call(() => marks.forget(track)),
   }
 }

@@ -38,10 +38,6 @@ export class Marks {
     if ((await this.#change(command, session)) === 0) throw overtaken()
   }
 
-  async forget(track: string): Promise<void> {
-    await this.#change({ delete: POSITIONS, deletes: [{ q: { _id: this.#idOf(track) }, limit: 1 }] })
-  }
-
   /** Tells how many marks it met. One that cannot be made, as it exists, counts as none. */
   async #change(command: Document, session?: ClientSession): Promise<number> {
     const { count, failures } = await change(this.#server, command, session)

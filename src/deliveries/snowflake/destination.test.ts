@@ -64,7 +64,7 @@ describe('a commit', () => {
     const failed = { [channelName(TRACK)]: { channel_status_code: 'ERR_CHANNEL_MUST_BE_REOPENED' } }
     double.fail('status', { status: 200, body: { channel_statuses: failed } })
     await expect(settle()).rejects.toMatchObject(outage('Connectivity', 'MUST_BE_REOPENED'))
-    await open().forget()
+    double.fail('status', { status: 200, body: { channel_statuses: {} } })
     await expect(settle()).rejects.toMatchObject(outage('Connectivity', 'it was dropped'))
   })
 })

@@ -66,11 +66,6 @@ class SnowflakeDestination implements Destination {
     return { count: rejectedCount, reason }
   }
 
-  async forget(track: string): Promise<void> {
-    this.#channels.delete(track)
-    await this.#pipe.drop(channelName(track))
-  }
-
   async close(): Promise<void> {
     this.#session.close()
   }

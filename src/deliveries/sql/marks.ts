@@ -29,11 +29,6 @@ export class Marks {
     return this.#ifThere(this.#dialect.read(sql))
   }
 
-  async forget(track: string): Promise<void> {
-    if ((await this.read(track)) === undefined) return
-    await this.#ifThere(this.#dialect.execute(`DELETE FROM ${this.#positions} WHERE ${this.#isTrack(track)}`))
-  }
-
   /** Makes the table of marks, unless it is there: a user who may not make it can be given one. */
   async prepare(): Promise<void> {
     if (this.#ready || (await this.#exists())) return
@@ -89,7 +84,7 @@ export class Marks {
       isFault(error, 'denied') ? 'Connectivity' : 'Schema',
       `an insert keeps its position in the table ${this.#positions}, which cannot be used: ${error.message}.`,
       `If it is missing, run: ${this.#createSql()}; Then, with the connection's user at the end: ` +
-        `GRANT SELECT, INSERT, UPDATE, DELETE ON ${this.#positions} TO …;`,
+        `GRANT SELECT, INSERT, UPDATE ON ${this.#positions} TO …;`,
     )
   }
 }

@@ -80,10 +80,6 @@ export class SqlDestination implements Destination {
     return this.#call(async () => (await this.#marksTable()).read(track))
   }
 
-  forget(track: string): Promise<void> {
-    return this.#call(async () => (await this.#marksTable()).forget(track))
-  }
-
   async close(): Promise<void> {
     this.#dialect.close()
   }
@@ -160,7 +156,6 @@ export class SqlDestination implements Destination {
 }
 
 function privilegesFor({ table, method, onDelete }: Target): string {
-  if (method === 'insert')
-    return `INSERT on "${table}", and SELECT, INSERT, UPDATE and DELETE on "${POSITIONS}"`
+  if (method === 'insert') return `INSERT on "${table}", and SELECT, INSERT and UPDATE on "${POSITIONS}"`
   return `SELECT, INSERT${onDelete === 'delete' ? ', DELETE' : ''} and UPDATE on "${table}"`
 }

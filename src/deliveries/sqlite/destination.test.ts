@@ -17,7 +17,6 @@ test('looking makes no file', async () => {
   expect(await destination.inspect()).toEqual([])
   expect(await destination.mark?.('live')).toBeUndefined()
   expect(await destination.variations?.([put({ id: 1 })])).toEqual(['null'])
-  await destination.forget?.('live')
   expect(existsSync(pathOf('.unmade'))).toBe(false)
 })
 

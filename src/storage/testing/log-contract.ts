@@ -111,6 +111,20 @@ function positionsContract(open: OpenStorage): void {
     }
   })
 
+  test('a position is located just past the offset of each message before it', async () => {
+    const storage = await newSite(open).open()
+    const { log } = storage
+    await append(storage, versions('a', 3))
+    await append(storage, versions('a', 2))
+    const batch = await readBatch(log, ['a'])
+    const { origin } = log.locate('a', await log.end(['a']))
+    expect(batch.messages.map(({ offset }) => offset)).toEqual([0, 1, 2, 3, 4])
+    for (const [index, { partition = 0 }] of batch.messages.entries()) {
+      const found = log.locate('a', batch.positionAfter(index + 1))
+      expect([found.origin, found.offsets.get(partition)]).toEqual([origin, index + 1])
+    }
+  })
+
   test('the end is followed by later messages only', async () => {
     const storage = await newSite(open).open()
     await append(storage, versions('a', 2))

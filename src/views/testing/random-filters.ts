@@ -1,5 +1,5 @@
 import type { Json, JsonObject } from '../../model/json.ts'
-import type { Dice } from './dice.ts'
+import type { Dice } from '../../model/testing/dice.ts'
 import { randomScalar } from './random-history.ts'
 
 const SCALAR_FIELDS = ['id', 'x', 'x', 'y', 'box.z', 'tags.0']

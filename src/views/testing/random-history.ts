@@ -1,7 +1,7 @@
 import { ExactNumber } from '../../model/exact-number.ts'
 import { isObject, type Json, type JsonObject, stringifyJson } from '../../model/json.ts'
 import { BACKFILL, type Message } from '../../model/message.ts'
-import type { Dice } from './dice.ts'
+import type { Dice } from '../../model/testing/dice.ts'
 
 export const STREAMS = ['a', 'b', 'c', 'd']
 export const COMPOSITE_STREAM = 'b'

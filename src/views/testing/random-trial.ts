@@ -1,5 +1,5 @@
 import type { Message } from '../../model/message.ts'
-import { Dice } from './dice.ts'
+import { Dice } from '../../model/testing/dice.ts'
 import { History, STREAMS } from './random-history.ts'
 import { randomDefinition, redefined } from './random-views.ts'
 import { Trial, type Tuning } from './trial.ts'

@@ -1,6 +1,6 @@
 import type { StreamDefinition } from '../../model/stream.ts'
+import type { Dice } from '../../model/testing/dice.ts'
 import { type GraphSettings, type JoinSettings, MODES, SHAPES, type ViewSettings } from '../settings.ts'
-import type { Dice } from './dice.ts'
 import { stream } from './plan.ts'
 import { randomEdgeFilter, randomOn, randomWhere } from './random-filters.ts'
 import { COMPOSITE_STREAM, STREAMS } from './random-history.ts'

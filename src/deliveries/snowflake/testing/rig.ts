@@ -34,12 +34,11 @@ export async function newRig(draft: TargetDraft = {}) {
     const connection = { name: 'snow', settings, folder: options.folder ?? tmpdir() }
     const destination = openDestination(connection, target, options.clock ?? patient)
     onTestFinished(() => destination.close())
-    const { mark, settle, forget } = destination as Required<typeof destination>
+    const { mark, settle } = destination as Required<typeof destination>
     return {
       destination,
       mark: () => mark.call(destination, TRACK),
       settle: () => settle.call(destination, TRACK),
-      forget: () => forget.call(destination, TRACK),
       write(from: string | undefined, to: string, ...records: JsonObject[]) {
         const rows = records.map((record) => rowOf(target, 'put', record))
         return destination.write(parcelOf(rows, { advance: { track: TRACK, from, to } }))

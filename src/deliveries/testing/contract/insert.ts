@@ -81,20 +81,6 @@ export function marksContract(rig: NewRig): void {
     expect(await rig().destination.mark?.('load')).toBeUndefined()
   })
 
-  test('can be forgotten, each by itself, and the rows stay', async () => {
-    const { destination, reopen, put, appended } = rig()
-    await destination.forget?.('never')
-    for (const track of ['kept', 'ended']) {
-      await destination.mark?.(track)
-      await append(destination, { ...first, track }, put({ id: 1 }))
-    }
-    await destination.forget?.('ended')
-    const again = reopen().destination
-    expect(await again.mark?.('ended')).toBeUndefined()
-    expect(await again.mark?.('kept')).toBe('one')
-    expect(idsOf(await appended())).toEqual([1, 1])
-  })
-
   test('tell whether a write that was cut off by closing has to be made again', async () => {
     const { destination, reopen, put, appended } = rig()
     const rows = [put({ id: 2 }), put({ id: 3 })]
