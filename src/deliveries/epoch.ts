@@ -15,9 +15,12 @@ export interface Epoch {
   readonly partitions: number
 }
 
+/** More than the deliveries that a stream ever had. */
+const EPOCHS_MAX = 10_000
+
 /**
- * The first shard chooses the epoch, and the others get none until it has. A stream's deliveries share theirs,
- * so that one that is renamed gives its rows the variations that they had.
+ * The first shard chooses the epoch, and the others get none until it has. A new delivery takes the highest of its
+ * stream's, so that one that is only renamed gives no change a lower variation than it had.
  */
 export async function openEpoch(
   { name, stream: { name: stream } }: Delivery,
@@ -26,15 +29,22 @@ export async function openEpoch(
   effects: Effects,
 ): Promise<Epoch | undefined> {
   const { origin, offsets } = log.locate(stream, await log.end([stream]))
-  const keys = [`epoch/${name}`, `stream-epoch/${stream}`]
-  const [own, shared] = (await table.get(keys)).map((row): Epoch | undefined => {
-    const epoch = row && JSON.parse(row.value)
-    return epoch?.stream === stream && epoch.origin === origin ? epoch : undefined
+  const key = `epoch/${stream}/${name}`
+  const rows = await table.scan({
+    after: `epoch/${stream}/`,
+    before: `epoch/${stream}0`,
+    rowsMax: EPOCHS_MAX,
   })
-  if (own || shard.index > 0) return own
+  const epochs = new Map(rows.map((row): [string, Epoch] => [row.key, JSON.parse(row.value)]))
+  const own = epochs.get(key)
+  if (own?.origin === origin) return own
+  if (shard.index > 0) return undefined
+  const [highest] = [...epochs.values()]
+    .filter((each) => each.origin === origin)
+    .sort((a, b) => b.base - a.base)
   const base = Math.floor(clock.nowMs()) * 1000 - Math.max(0, ...offsets.values())
-  const epoch = shared ?? { stream, origin, base, partitions: offsets.size }
-  for (const key of keys) effects.writes.push({ table, key, value: JSON.stringify(epoch) })
+  const epoch = highest ?? { stream, origin, base, partitions: offsets.size }
+  effects.writes.push({ table, key, value: JSON.stringify(epoch) })
   return epoch
 }
 

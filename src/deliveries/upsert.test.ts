@@ -1,4 +1,4 @@
-import { describe, expect, test } from 'vitest'
+import { describe, expect, test, vi } from 'vitest'
 import { ExactNumber } from '../model/exact-number.ts'
 import { Refused } from './destination.ts'
 import { DeliveryRig, put, refusing, remove, tombstone, VERSIONED } from './testing/rig.ts'
@@ -56,6 +56,21 @@ describe('variations', () => {
     await rig.restart({ stream: { key: 'id' }, deliveries: { renamed: {} } })
     await rig.runtime.idle()
     expect(await rig.site.rows('renamed')).toEqual(await rig.site.rows('out'))
+  })
+
+  test('of deliveries that chose theirs at the same time, a renamed one supplies no lower ones', async () => {
+    const rig = await DeliveryRig.onSqlite({ stream: { key: 'id' }, deliveries: {} })
+    const ticking = vi.spyOn(rig.base.clock, 'nowMs')
+    ticking.mockReturnValueOnce(2e12).mockReturnValueOnce(1e12)
+    await rig.restart({ stream: { key: 'id' }, deliveries: { a: {}, b: {} } })
+    await rig.deliver(put({ id: 1, name: 'old' }))
+    expect(await rig.site.rows('a')).not.toEqual(await rig.site.rows('b'))
+    await rig.restart({ stream: { key: 'id' }, deliveries: { c: { table: 'a' }, d: { table: 'b' } } })
+    await rig.deliver(put({ id: 1, name: 'new' }))
+    expect([...(await rig.site.rows('a')), ...(await rig.site.rows('b'))]).toMatchObject([
+      { name: 'new' },
+      { name: 'new' },
+    ])
   })
 
   test('a record from before the stream had one is queued', async () => {
