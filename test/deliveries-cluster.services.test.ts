@@ -16,7 +16,7 @@ const VIEW = 'open-orders'
 const [VIEW_UPSERTS, VIEW_INSERTS] = ['open_now', 'open_log']
 const STAGES = [VIEW, UPSERTS, INSERTS, VIEW_UPSERTS, VIEW_INSERTS]
 /** Several batches for each shard of each delivery. */
-const BURST = 600
+const BURST = 480
 
 test('a killed worker and a frozen one lose, repeat and reorder nothing', { timeout: 300_000 }, async () => {
   const depot = await openDepot()
@@ -24,7 +24,7 @@ test('a killed worker and a frozen one lose, repeat and reorder nothing', { time
   const burst = (): Promise<void> => depot.send(orders.next(BURST))
   const snareAll = (moment: Spot['moment'], { server }: Worker): Snare[] =>
     [UPSERTS, INSERTS, VIEW_UPSERTS, VIEW_INSERTS].map((table) =>
-      depot.snare({ table, lane: 'live', moment, writes: fate.between(0, 2), pid: server.child.pid }),
+      depot.snare({ table, lane: 'live', moment, writes: fate.between(0, 1), pid: server.child.pid }),
     )
   const workers = await Promise.all([depot.startWorker(), depot.startWorker()])
 
@@ -46,7 +46,7 @@ test('a killed worker and a frozen one lose, repeat and reorder nothing', { time
   const frozen = workers.find(({ server }) => server.child.pid === pid) as Worker
   const other = workers.find((worker) => worker !== frozen) as Worker
   snares = [loading, ...snareAll('before', frozen)]
-  await burst()
+  await depot.send([...orders.bareDeletes(BURST / 2), ...orders.next(BURST / 2)])
   for (const snare of snares) await snare.sprung()
   frozen.server.child.kill('SIGSTOP')
   await expectStagesShared([other])
@@ -80,7 +80,7 @@ async function openDepot(): Promise<Depot> {
   })
 }
 
-/** Waits until the logs of these workers show that each has some shards of every stage, and that they have all. */
+/** Waits until the logs of these workers show that they have equal shares of every stage. */
 async function expectStagesShared(workers: readonly Worker[]): Promise<void> {
   const shardsOf = ({ server }: Worker, name: string): number[] =>
     parseLines<{ stage?: string; shards?: number[] }>(server.stderr.replace(/[^\n]*$/, '')).findLast(
@@ -88,8 +88,8 @@ async function expectStagesShared(workers: readonly Worker[]): Promise<void> {
     )?.shards ?? []
   const isShared = (name: string): boolean => {
     const shares = workers.map((worker) => shardsOf(worker, name))
-    const all = shares.flat()
-    return shares.every(({ length }) => length > 0) && all.length === SHARDS && new Set(all).size === SHARDS
+    const isEven = shares.every(({ length }) => length === SHARDS / workers.length)
+    return isEven && new Set(shares.flat()).size === SHARDS
   }
   await expect.poll(() => STAGES.filter((name) => !isShared(name))).toEqual([])
 }

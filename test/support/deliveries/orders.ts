@@ -27,6 +27,7 @@ const ACTIVE_ORDERS = 12
 const CHANGES_PER_ORDER = 6
 /** How far a change may stray from its place. */
 const STRAY_MAX = 60
+const SPARE_IDS_FROM = 100_000
 
 /** Changes to orders, shuffled and with repeats. */
 export class Orders {
@@ -43,6 +44,11 @@ export class Orders {
     }
     const placed = changes.map((change, at) => ({ change, place: at + this.#random.between(0, STRAY_MAX) }))
     return this.#number(placed.sort((a, b) => a.place - b.place).map(({ change }) => change))
+  }
+
+  /** Deletes without a version, of orders that `next` never touches. */
+  bareDeletes(count: number): Order[] {
+    return this.#number(Array.from({ length: count }, (_, at) => ({ id: SPARE_IDS_FROM + at })))
   }
 
   /** A newer version of each order that the last so many changes touched. */

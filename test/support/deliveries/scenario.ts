@@ -21,6 +21,8 @@ export async function deliverThroughFaults(warehouse: Warehouse, outage: Outage)
     depot.snare({ table, lane, moment, writes: passed + fate.between(2, WRITES_MAX) })
   const midWrite = (): number => fate.between(0, 4)
 
+  // Sent again after the kill, these deletes must not hit the rows that followed them.
+  await depot.send([...orders.bareDeletes(BATCH_SIZE), ...orders.renew(BATCH_SIZE)])
   // Rows are in the tables, and Millrace has not recorded that.
   let snares = tables.map((table) => snare(table, 'live', 'after'))
   await burst()
