@@ -60,8 +60,8 @@ describe('variations', () => {
 
   test('of deliveries that chose theirs at the same time, a renamed one supplies no lower ones', async () => {
     const rig = await DeliveryRig.onSqlite({ stream: { key: 'id' }, deliveries: {} })
-    const ticking = vi.spyOn(rig.base.clock, 'nowMs')
-    ticking.mockReturnValueOnce(2e12).mockReturnValueOnce(1e12)
+    let nowMs = 2e12
+    vi.spyOn(rig.base.clock, 'nowMs').mockImplementation(() => nowMs--)
     await rig.restart({ stream: { key: 'id' }, deliveries: { a: {}, b: {} } })
     await rig.deliver(put({ id: 1, name: 'old' }))
     expect(await rig.site.rows('a')).not.toEqual(await rig.site.rows('b'))
