@@ -55,7 +55,7 @@ export class Audit {
   async #expectQueued(refused: readonly Order[]): Promise<void> {
     const kept = refused.filter((order) => !(this.#depot.warehouse.drops && isNegative(order)))
     expect(refused.length).toBeGreaterThan(0)
-    expect((await this.#depot.queued(INSERTS)).map(({ order }) => order)).toEqual(bySerial(kept))
+    expect(await this.#depot.queued(INSERTS)).toEqual(bySerial(kept))
   }
 
   /** Which refused changes are queued depends on the batches, as one that is excluded is never tried. */
@@ -64,9 +64,8 @@ export class Audit {
     if (!tables.includes(UPSERTS)) return
     const rows = (await site.rows(UPSERTS)).map(({ serial: _, ...row }) => row)
     expect(byId(rows)).toEqual(upserted(taken))
-    const waiting = (await this.#depot.queued(UPSERTS)).filter(({ superseded }) => !superseded)
     const isTaken = ({ serial }: Order): boolean => taken.some((order) => order.serial === serial)
-    expect(waiting.filter(({ order }) => isTaken(order))).toEqual([])
+    expect((await this.#depot.queued(UPSERTS)).filter(isTaken)).toEqual([])
   }
 
   /** Also checks that they add up. */

@@ -97,19 +97,22 @@ export class Depot {
       .toEqual([])
   }
 
-  /** Asks a worker, as this process would stand in for one that is killed. */
+  /**
+   * Asks a worker, as this process would stand in for one that is killed. With `force`, changes that have been
+   * superseded reach the destination too, which must keep its newer rows.
+   */
   async replay({ url }: Worker, table: string): Promise<void> {
-    const { json } = await post(`${url}/v1/errors/replay?stage=${table}`)
-    expect(json).toEqual({ replayed: ANY_COUNT, failed: ANY_COUNT, superseded: ANY_COUNT })
+    const { json } = await post(`${url}/v1/errors/replay?stage=${table}&force=true`)
+    expect(json).toEqual({ replayed: ANY_COUNT, failed: ANY_COUNT, superseded: 0 })
   }
 
   /** The changes in a delivery's replay queue, by serial. */
-  async queued(stage: string): Promise<{ order: Order; superseded?: boolean }[]> {
+  async queued(stage: string): Promise<Order[]> {
     const entries = await gather(this.project.errors({ stage }))
     return entries
       .filter(({ group }) => group !== 'Discard only')
-      .map(({ message, superseded }) => ({ order: message.payload.after, superseded }))
-      .sort((a, b) => a.order.serial - b.order.serial)
+      .map(({ message }) => message.payload.after)
+      .sort((a, b) => a.serial - b.serial)
   }
 }
 
