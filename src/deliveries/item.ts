@@ -32,7 +32,7 @@ export interface Item {
   readonly repeatsDelete?: boolean
   /** It comes from an earlier epoch, and so is older than any row of this one. */
   readonly isAncient?: boolean
-  /** Only while it is yet to be written, or once it is. */
+  /** Kept while it is yet to be written, and for a bare delete until it is pinned. */
   change?: Change | undefined
   fault?: Fault | undefined
   outcome?: 'delivered' | 'excluded' | 'errors' | 'filtered' | undefined
@@ -74,7 +74,13 @@ export function itemsOf(messages: readonly LoggedMessage[], before: LastDeletes 
   return messages.map((message, at) => {
     const previous = messages[at - 1]
     const isSecond = previous?.offset === message.offset && previous?.partition === message.partition
-    return { message, part: Number(isSecond), repeatsDelete: last !== undefined && follow(last, message) }
+    return {
+      message,
+      part: Number(isSecond),
+      repeatsDelete: last !== undefined && follow(last, message),
+      change: undefined,
+      outcome: undefined,
+    }
   })
 }
 

@@ -122,7 +122,7 @@ export class Trip {
     await repeater?.announce(items)
     await (bookmark ? bookmark.advance(items, write) : write())
     for (const item of items)
-      item.outcome = item.change.isUnwanted ? 'filtered' : dropped.has(item) ? 'excluded' : 'delivered'
+      settle(item, item.change.isUnwanted ? 'filtered' : dropped.has(item) ? 'excluded' : 'delivered')
   }
 
   /** Makes the next batch's rows while the destination works on this one's. */
@@ -146,6 +146,12 @@ export class Trip {
       else reject(item, made)
     }
   }
+}
+
+/** Rows that lived to the end of a turn would keep the garbage collector busy. */
+function settle(item: Item, outcome: Item['outcome']): void {
+  item.outcome = outcome
+  if (!item.change?.isBare) item.change = undefined
 }
 
 function reject(item: Item, fault: Fault): void {

@@ -38,3 +38,16 @@ test('an instant reads the same in every zone', () => {
   })
   fc.assert(property, { seed: 1, numRuns: 1000 })
 })
+
+test('a time in UTC gives the same, however its zone is spelt', () => {
+  const two = (number: number) => String(number).padStart(2, '0')
+  const days = Array.from({ length: 14 * 33 }, (_, at) => `${two(Math.floor(at / 33))}-${two(at % 33)}`)
+  const times = ['0000', '2024', '2026'].flatMap((year) =>
+    days.flatMap((day) =>
+      ['23:59:59', '00:00:00.1234567', '24:00:00', '10:00:60'].map((time) => `${year}-${day}T${time}`),
+    ),
+  )
+  expect(times.map((time) => normalizeInstant(`${time}Z`))).toEqual(
+    times.map((time) => normalizeInstant(`${time}+00:00`)),
+  )
+})

@@ -9,7 +9,9 @@ import type { Column } from '../sql/table.ts'
 export function arraysOf({ plan, rows }: Step): string[] {
   return plan.columns.map((column, at) => {
     const itemOf = column.kind === 'json' ? jsonItem : column.kind === 'array' ? arrayItem : scalarItem
-    return `{${rows.map((row) => itemOf(row[at] as string, column)).join(',')}}`
+    const values = rows.map((row) => row[at] as string)
+    const plain = itemOf === scalarItem ? values.join() : undefined
+    return `{${plain?.includes('\\') === false ? plain : values.map((json) => itemOf(json, column)).join()}}`
   })
 }
 

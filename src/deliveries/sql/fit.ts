@@ -14,9 +14,6 @@ const TRUE = /^(?:1|true|"(?:1|true|t|yes|y)")$/i
 const FALSE = /^(?:0|false|"(?:0|false|f|no|n)")$/i
 const MAY_HOLD_SURROGATE = /[\ud800-\udfff]|\\u[dD]/
 const LONE_SURROGATE = /\p{Surrogate}/u
-/** A time that needs no rewriting, on a day that every year has. */
-const PLAIN_TIME =
-  /^"\d{4}-(?!02-29|02-30)(?:0[1-9]|1[0-2])-(?:0[1-9]|[12]\d|30)T(?:[01]\d|2[0-3]):[0-5]\d:[0-5]\d\.\d{6}Z"$/
 const SHOWN_MAX = 60
 const PRECISION_MAX = 100
 
@@ -119,12 +116,18 @@ function numeralOf(json: string, column: Column): string {
 
 function fitDecimal(json: string, column: Column, scale: number | undefined): string {
   const numeral = numeralOf(json, column)
-  if (scale === undefined) return numeral
+  if (scale === undefined || fitsAsItIs(numeral, scale)) return numeral
   const decimal = parseDecimal(numeral)
   if (decimal.digits !== '' && decimal.digits.length - decimal.point > scale) {
     throw misfit('Data type', column, json, 'would be rounded')
   }
   return formatDecimal(decimal)
+}
+
+/** Tells the usual numbers without taking them apart. */
+function fitsAsItIs(numeral: string, scale: number): boolean {
+  const point = numeral.indexOf('.')
+  return point !== -1 && numeral.length - point - 1 <= scale && !/[eE]/.test(numeral)
 }
 
 function fitFloat(json: string, column: Column, { kind, scale }: ColumnType): string {
@@ -147,7 +150,6 @@ export function cutTime(instant: string, scale: number): string {
 }
 
 function fitTime(json: string, column: Column, scale = 6): string {
-  if (scale >= 6 && PLAIN_TIME.test(json)) return json
   const instant = instantOf(json, column)
   if (scale < 6 && cutTime(instant, scale) !== instant) {
     throw misfit('Data type', column, json, 'would lose a fraction of a second')
