@@ -80,7 +80,7 @@ export interface Remark extends Omit<Problem, 'place'> {
 }
 
 /**
- * One outside system, connected on first use. Calls never overlap, but for `close`. After any error other than
+ * One outside system, connected on first use. Calls never overlap, but for `rehearse` and `close`. After any error other than
  * `Refused` it is closed, and a new one is opened later, so it needs no reconnecting or back-off of its own.
  */
 export interface Destination {
@@ -93,6 +93,8 @@ export interface Destination {
    * left half done. Unless there is a `settle`, all is durable once this resolves.
    */
   write(parcel: Parcel): Promise<void>
+  /** Is shown, during a write, the puts that are likely to come next, so that it can get ahead. It never throws. */
+  rehearse?(rows: readonly Row[]): void
   /** The stored variation of each row's key, as JSON text, which is `null` if there is none. Absent if it cannot tell. */
   variations?(rows: readonly Row[]): Promise<string[]>
   /**

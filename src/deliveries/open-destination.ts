@@ -27,6 +27,7 @@ export async function openDestination(delivery: Delivery, patience: Patience): P
     ...(variations && { variations: limited(variations) }),
     ...(mark && { mark: limited(mark) }),
     ...(settle && { settle: limited(settle) }),
+    rehearse: (rows) => destination.rehearse?.(rows),
     close: () => destination.close(),
   }
 }

@@ -128,7 +128,10 @@ export class Trip {
   /** Makes the next batch's rows while the destination works on this one's. */
   async #makeAhead(end: number): Promise<void> {
     await setImmediate()
-    this.#makeUpTo(Math.min(end, this.#items.length))
+    const fresh = this.#items.slice(this.#made, end)
+    this.#makeUpTo(this.#made + fresh.length)
+    const rows = fresh.filter(isPending).map(({ change }) => change.row)
+    this.#means.destination.rehearse?.(rows.filter(({ action }) => action === 'put'))
   }
 
   #makeUpTo(end: number): void {

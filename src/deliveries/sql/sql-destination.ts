@@ -67,6 +67,10 @@ export class SqlDestination implements Destination {
     return this.#call(work, upserts || advance !== undefined)
   }
 
+  rehearse(rows: readonly Row[]): void {
+    this.#writer.rehearse(rows)
+  }
+
   variations(rows: readonly Row[]): Promise<string[]> {
     return this.#call(async () => {
       const layouts = await this.#keeper.current()

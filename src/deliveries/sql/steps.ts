@@ -34,6 +34,7 @@ export class Steps {
     removal: new WeakMap(),
     key: new WeakMap(),
   }
+  #rehearsed = new Map<Row, string[]>()
 
   constructor(layouts: Layouts, known: readonly string[]) {
     this.#layouts = layouts
@@ -50,17 +51,28 @@ export class Steps {
     )
   }
 
+  /** Fits these rows ahead of their use as whole records. */
+  rehearse(rows: readonly Row[]): void {
+    this.#rehearsed = new Map()
+    try {
+      for (const row of rows) this.#rehearsed.set(row, fitted(row, this.#route(row.shape, 'whole')))
+    } catch {
+      // The write meets the same.
+    }
+  }
+
   /** Keeps the order of the rows. */
   inOrder(rows: readonly Row[], use: Use): Step[] {
     const steps: Step[] = []
     let last: Step | undefined
-    for (const { shape, values } of rows) {
-      const { plan, sources } = this.#route(shape, use)
+    for (const row of rows) {
+      const route = this.#route(row.shape, use)
+      const { plan } = route
       if (last?.plan !== plan) {
         last = { plan, rows: [] }
         steps.push(last)
       }
-      last.rows.push(sources.map((source) => source.fit(values[source.at] as string)))
+      last.rows.push((use === 'whole' && this.#rehearsed.get(row)) || fitted(row, route))
     }
     return steps
   }
@@ -116,6 +128,10 @@ export class Steps {
     this.#plans.set(signature, shared)
     return shared
   }
+}
+
+function fitted({ values }: Row, { sources }: Route): string[] {
+  return sources.map((source) => source.fit(values[source.at] as string))
 }
 
 export function noColumns(): Refused {

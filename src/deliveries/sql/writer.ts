@@ -41,6 +41,10 @@ export class Writer {
     await this.#dialect.apply(table, [...steps.byKey(present, 'flag'), ...steps.byKey(absent, 'tombstone')])
   }
 
+  rehearse(rows: readonly Row[]): void {
+    this.#steps?.rehearse(rows)
+  }
+
   /** As JSON text, for each row. */
   async variations(layouts: Layouts, rows: readonly Row[]): Promise<string[]> {
     const keyed = rows.filter(({ shape }) => layouts.of(shape).keyed)
