@@ -1,25 +1,17 @@
 import { counted } from '../runtime/operation-parts.ts'
-import type { Effects, StageSurroundings } from '../runtime/stage.ts'
-import type { Table } from '../storage/store.ts'
+import type { Effects } from '../runtime/stage.ts'
 import { type Bookmark, EntryBookmark, PlaceBookmark } from './bookmark.ts'
 import { type Counts, countsOf } from './counts.ts'
-import type { Delivery } from './delivery.ts'
-import type { Destination } from './destination.ts'
-import { type Epoch, sealOf } from './epoch.ts'
-import type { Item } from './item.ts'
-import { LivePinner, loadPinner, type Pinner, type PinSite } from './pins.ts'
+import { sealOf } from './epoch.ts'
+import type { Item, Pending } from './item.ts'
+import { type PinParts, Pins } from './pins.ts'
 import { Repeater } from './repeater.ts'
 import { RowMaker } from './rows.ts'
 import type { StateRow } from './state.ts'
-import { type Means, Trip } from './trip.ts'
+import { type Means, type Route, Trip } from './trip.ts'
 
-export interface CourierParts {
-  readonly delivery: Delivery
-  readonly destination: Destination
-  readonly epoch: Epoch
-  readonly table: Table
+export interface CourierParts extends PinParts {
   readonly stateRow: StateRow
-  readonly surroundings: StageSurroundings
 }
 
 /** What became of a turn's items. */
@@ -36,7 +28,7 @@ interface Way {
   /** `live`, `replay` or a load's id. */
   readonly lane: string
   readonly idPrefix: string
-  readonly pinner: Pinner
+  readonly prepare: Route['prepare']
   readonly bookmark: Bookmark | undefined
 }
 
@@ -50,33 +42,34 @@ export class Courier {
   readonly #parts: CourierParts
   readonly #means: Means
   readonly #seal: string
-  readonly #pins: PinSite
+  readonly #pins: Pins
   readonly #places = new Map<string, PlaceBookmark>()
   #entries: EntryBookmark | undefined
 
   constructor(parts: CourierParts) {
-    const { delivery, destination, epoch, table, stateRow } = parts
-    const { learnt } = stateRow.state
+    const { delivery, destination, epoch, stateRow } = parts
+    const { known } = stateRow.state
     this.#parts = parts
     this.#means = {
       delivery,
       destination,
-      rowMaker: new RowMaker(delivery, epoch, learnt),
-      known: learnt.columns,
+      rowMaker: new RowMaker(delivery, epoch, known),
+      known,
+      size: delivery.settings.batchSize,
     }
     this.#seal = sealOf(delivery, epoch)
-    this.#pins = { table, prefix: `pin/${this.#seal}/` }
+    this.#pins = new Pins(parts)
   }
 
-  async live(items: readonly Item[], start: Start, effects: Effects): Promise<Carried> {
-    const pinner = new LivePinner(this.#parts, this.#pins)
+  async live(items: readonly Item[], start: Start, isLoading: boolean, effects: Effects): Promise<Carried> {
+    const prepare = (some: readonly Pending[]): Promise<void> => this.#pins.forLive(some, isLoading)
     const bookmark = await this.#placeOf(LIVE, start)
-    return this.#carry({ lane: LIVE, idPrefix: this.#seal, pinner, bookmark }, items, effects)
+    return this.#carry({ lane: LIVE, idPrefix: this.#seal, prepare, bookmark }, items, effects)
   }
 
   /** Its rows have ids of their own, as they are sent again on purpose. */
   async load(id: string, items: readonly Item[], start: Start, effects: Effects): Promise<Carried> {
-    const way = { lane: id, idPrefix: `${this.#seal}-${id}`, pinner: loadPinner(this.#pins) }
+    const way = { lane: id, idPrefix: `${this.#seal}-${id}`, prepare: this.#pins.forLoad.bind(this.#pins) }
     return this.#carry({ ...way, bookmark: await this.#placeOf(id, start) }, items, effects)
   }
 
@@ -86,7 +79,7 @@ export class Courier {
     const track = this.#trackOf(REPLAY)
     if (this.#keepsPlace()) this.#entries ??= new EntryBookmark(track, await destination.mark?.(track))
     await this.#entries?.release((ids) => surroundings.queue.get(ids))
-    const way = { lane: REPLAY, idPrefix: this.#seal, pinner: new LivePinner(this.#parts) }
+    const way = { lane: REPLAY, idPrefix: this.#seal, prepare: this.#pins.forReplay.bind(this.#pins) }
     return this.#carry({ ...way, bookmark: this.#entries }, items, effects)
   }
 
@@ -97,7 +90,6 @@ export class Courier {
     const trip = new Trip(this.#means, { ...way, repeater, mayStop: way.lane !== REPLAY }, given)
     const items = given.slice(0, await trip.run())
     this.failure = trip.failure
-    for (const write of way.pinner.writesFor?.(items) ?? []) effects.writes.push(write)
     const counts = countsOf(items, await this.#settle(way.lane, items, effects))
     effects.count('sent', Math.max(0, counts.delivered))
     stateRow.save(effects)
@@ -154,7 +146,7 @@ export class Courier {
   }
 
   #trackOf(lane: string): string {
-    const { delivery, surroundings } = this.#parts
-    return `${delivery.name}.${this.#seal}.${surroundings.shard.index}.${lane}`
+    const { delivery, surroundings, stateRow } = this.#parts
+    return `${delivery.name}.${this.#seal}-${stateRow.state.generation}.${surroundings.shard.index}.${lane}`
   }
 }

@@ -7,6 +7,7 @@ import type { Delivery } from './delivery.ts'
 import { historyOf } from './loads/history.ts'
 import { type Load, Loads, newLoadId, OPEN_MAX, type Schedule } from './loads/loads.ts'
 import type { LoadReport } from './loads/report.ts'
+import { purposeOf } from './state.ts'
 
 export interface Window {
   readonly from?: string | undefined
@@ -59,7 +60,17 @@ export class Deliveries {
     }
     const id = newLoadId(timeMs)
     await this.#commit(
-      loads.add({ id, delivery: name, stream: stream.name, timeMs, fromMs, toMs, start, end }),
+      loads.add({
+        id,
+        delivery: name,
+        stream: stream.name,
+        purpose: purposeOf(delivery),
+        timeMs,
+        fromMs,
+        toMs,
+        start,
+        end,
+      }),
     )
     // What compaction leaves of a stream is all that an upsert needs.
     const isEnough =

@@ -130,3 +130,8 @@ export class Outage extends MillraceError {
 export function overtaken(): Outage {
   return new Outage('Connectivity', 'the position in the destination has moved, and will be read again.')
 }
+
+/** For a row whose key the table does not suit, where the target names none. */
+export function strayKey({ cause, fix }: Remark): Refused {
+  return new Refused('Schema', `The record's key does not fit: ${cause} If the key is right: ${fix}`)
+}

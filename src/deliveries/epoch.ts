@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto'
+import { stringifyJson } from '../model/json.ts'
 import type { Effects, StageSurroundings } from '../runtime/stage.ts'
 import type { Table } from '../storage/store.ts'
 import type { Delivery } from './delivery.ts'
@@ -15,33 +16,30 @@ export interface Epoch {
   readonly partitions: number
 }
 
-/** More than the deliveries that a stream ever had. */
+/** More than the deliveries that ever wrote to tables of one name. */
 const EPOCHS_MAX = 10_000
 
 /**
- * The first shard chooses the epoch, and the others get none until it has. A new delivery takes the highest of its
- * stream's, so that one that is only renamed gives no change a lower variation than it had.
+ * The first shard chooses the epoch, and the others get none until it has. A new delivery takes the highest by which
+ * its stream is written to its table, so that one that is only renamed gives no change a lower variation than it had.
  */
 export async function openEpoch(
-  { name, stream: { name: stream } }: Delivery,
+  { name, stream: { name: stream }, target }: Delivery,
   table: Table,
   { log, clock, shard }: StageSurroundings,
   effects: Effects,
 ): Promise<Epoch | undefined> {
   const { origin, offsets } = log.locate(stream, await log.end([stream]))
-  const key = `epoch/${stream}/${name}`
-  const rows = await table.scan({
-    after: `epoch/${stream}/`,
-    before: `epoch/${stream}0`,
-    rowsMax: EPOCHS_MAX,
-  })
-  const epochs = new Map(rows.map((row): [string, Epoch] => [row.key, JSON.parse(row.value)]))
-  const own = epochs.get(key)
-  if (own?.origin === origin) return own
-  if (shard.index > 0) return undefined
-  const [highest] = [...epochs.values()]
-    .filter((each) => each.origin === origin)
-    .sort((a, b) => b.base - a.base)
+  const prefix = `epoch/${digest([target.table])}`
+  const key = `${prefix}/${name}`
+  const rows = await table.scan({ after: `${prefix}/`, before: `${prefix}0`, rowsMax: EPOCHS_MAX })
+  const epochs = new Map(
+    rows
+      .map((row): [string, Epoch] => [row.key, JSON.parse(row.value)])
+      .filter(([, epoch]) => epoch.stream === stream && epoch.origin === origin),
+  )
+  if (epochs.has(key) || shard.index > 0) return epochs.get(key)
+  const [highest] = [...epochs.values()].sort((a, b) => b.base - a.base)
   const base = Math.floor(clock.nowMs()) * 1000 - Math.max(0, ...offsets.values())
   const epoch = highest ?? { stream, origin, base, partitions: offsets.size }
   effects.writes.push({ table, key, value: JSON.stringify(epoch) })
@@ -50,8 +48,9 @@ export async function openEpoch(
 
 /** Tells this delivery's rows and tracks from all others'. A topic keeps it even if the store is lost. */
 export function sealOf({ name }: Delivery, { stream, origin, base }: Epoch): string {
-  return createHash('sha256')
-    .update(`${name}/${stream}/${origin || base}`)
-    .digest('hex')
-    .slice(0, 12)
+  return digest([name, stream, origin || base])
+}
+
+export function digest(parts: readonly unknown[]): string {
+  return createHash('sha256').update(stringifyJson(parts)).digest('hex').slice(0, 12)
 }

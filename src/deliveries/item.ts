@@ -17,7 +17,9 @@ export interface Change {
   readonly isUnwanted: boolean
   /** A delete that came without a variation. */
   readonly isBare: boolean
-  /** In a load: a bare delete of its key came later. */
+  /** The pins have been applied to it. */
+  isPrepared: boolean
+  /** A pinned delete of its key is known to follow. */
   isDoomed: boolean
 }
 
@@ -32,7 +34,7 @@ export interface Item {
   readonly repeatsDelete?: boolean
   /** It comes from an earlier epoch, and so is older than any row of this one. */
   readonly isAncient?: boolean
-  /** Kept while it is yet to be written, and for a bare delete until it is pinned. */
+  /** Only while it is yet to be written. */
   change?: Change | undefined
   fault?: Fault | undefined
   outcome?: 'delivered' | 'excluded' | 'errors' | 'filtered' | undefined

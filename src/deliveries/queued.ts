@@ -4,7 +4,13 @@ import { parseJson, valueAt } from '../model/json.ts'
 import type { Message } from '../model/message.ts'
 import type { StreamDefinition } from '../model/stream.ts'
 import { NO_VARIATION, supersedes, type Variation, variationOf } from '../model/variation.ts'
-import { type QueueEntry, type Rejection, rejectedMessage, rejectMessage } from '../runtime/replay-queue.ts'
+import {
+  type QueueEntry,
+  type Rejection,
+  rejectedMessage,
+  rejectMessage,
+  type Standing,
+} from '../runtime/replay-queue.ts'
 import type { Superseding } from '../runtime/stage.ts'
 import type { Batch, Log } from '../storage/log.ts'
 import type { Delivery } from './delivery.ts'
@@ -27,19 +33,19 @@ export function queuedItems(entries: readonly QueueEntry[], epoch: Epoch, log: L
   return entries.map((entry, at) => {
     const { id, context, standing } = entry
     const { part = Number(entries[at - 1]?.id === id) } = JSON.parse(context as string)
-    const isAncient = standing && log.locate(epoch.stream, standing.position).origin !== epoch.origin
-    return { message: rejectedMessage(entry), entryId: id, part, isAncient: isAncient === true }
+    const { stream, position } = standing as Standing
+    const isAncient = stream !== epoch.stream || log.locate(stream, position).origin !== epoch.origin
+    return { message: rejectedMessage(entry), entryId: id, part, isAncient }
   })
 }
 
 /** An insert takes every change. For an upsert, a later message is the newer only if its variation says so. */
-export function supersedingOf({ target, stream }: Delivery): Superseding | undefined {
+export function supersedingOf({ target, stream }: Delivery): Superseding {
   if (target.method === 'insert') return 'none'
-  if (!stream.variation) return undefined
   return (later, queued, previous) => {
     if (later.payload === null && eventOf(previous, stream)?.op === 'd') return false
     const [newer, older] = [versionOf(later, stream), versionOf(queued, stream)]
-    if (!newer) return false
+    if (!newer || !stream.variation) return newer !== undefined
     const isBare = older?.isDelete && older.variation === NO_VARIATION
     return isBare || supersedes(newer.variation, older?.variation ?? NO_VARIATION, newer.isDelete)
   }

@@ -12,14 +12,6 @@ import type { Epoch } from './epoch.ts'
 import type { Change, Fault, Item, Pending } from './item.ts'
 import { areEqual, type Fields, type Layout, Layouts } from './layout.ts'
 
-/** What a delivery has learnt of its stream. Making rows adds to it. */
-export interface Learnt {
-  /** The key's columns. Where the catalog names none, the first message's hold for all. */
-  key: readonly string[]
-  /** Those that have ever been filled. */
-  readonly columns: string[]
-}
-
 /** No table is wider, and a collection of documents needs no list. */
 const COLUMNS_MAX = 4096
 
@@ -36,15 +28,16 @@ export function eventOf({ payload }: Message, { derivation }: StreamDefinition):
 export class RowMaker {
   readonly #delivery: Delivery
   readonly #epoch: Epoch
-  readonly #learnt: Learnt
+  readonly #known: string[]
   readonly #layouts: Layouts
   readonly #passes: PairTest | undefined
   readonly #noted = new WeakSet<Layout>()
 
-  constructor(delivery: Delivery, epoch: Epoch, learnt: Learnt) {
+  /** @param known The columns that have ever been filled. Making rows adds to it. */
+  constructor(delivery: Delivery, epoch: Epoch, known: string[]) {
     this.#delivery = delivery
     this.#epoch = epoch
-    this.#learnt = learnt
+    this.#known = known
     this.#layouts = new Layouts(delivery)
     this.#passes = delivery.where && compile(delivery.where)
   }
@@ -87,6 +80,7 @@ export class RowMaker {
       variationAt,
       isUnwanted: chosen === 'retire' && !isDelete,
       isBare: target.method === 'upsert' && values[variationAt] === 'null',
+      isPrepared: false,
       isDoomed: false,
     }
   }
@@ -121,9 +115,8 @@ export class RowMaker {
     if (empty !== undefined)
       return `The key field ${JSON.stringify(empty)} is null. Send the record again with a key.`
     if (keyLength === 0) return 'The key is not an object with a field. Send the record again with one.'
-    if (this.#learnt.key.length === 0) this.#learnt.key = key
-    if (areEqual(key, this.#learnt.key)) return undefined
-    const [found, expected] = [key, this.#learnt.key].map((names) => JSON.stringify(names))
+    if (target.key.length === 0 || areEqual(key, target.key)) return undefined
+    const [found, expected] = [key, target.key].map((names) => JSON.stringify(names))
     return `The key has the fields ${found}, and the table is keyed by ${expected}. Send the record again with those, or correct streams.${stream.name}.key.`
   }
 
@@ -151,7 +144,7 @@ export class RowMaker {
   #noteColumns(layout: Layout): void {
     if (this.#noted.has(layout)) return
     this.#noted.add(layout)
-    const { columns } = this.#learnt
+    const columns = this.#known
     const known = new Set(columns)
     for (const column of layout.shape.columns)
       if (!known.has(column) && columns.length < COLUMNS_MAX) columns.push(column)

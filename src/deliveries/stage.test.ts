@@ -175,3 +175,39 @@ test('a changed delivery goes on where it was, unless it has another table or me
   await rig.runtime.idle()
   expect([(await rig.site.rows('out')).length, (await rig.site.rows('other')).length]).toEqual([3, 2])
 })
+
+test('an insert that begins again is not held back by its earlier place', async () => {
+  const rig = await DeliveryRig.on(await openSnowflake(), INSERT)
+  await rig.deliver(...puts(2))
+  for (const table of ['other', 'out']) {
+    await rig.restart({ deliveries: { out: { table } } })
+    await rig.runtime.idle()
+  }
+  expect(await rig.site.rows('out')).toHaveLength(4)
+})
+
+test('nothing is written before the log is durable', async () => {
+  const rig = await DeliveryRig.onSqlite({ stream: { key: 'id' } })
+  await rig.runtime.idle()
+  const flush = vi.spyOn(rig.runtime.storage, 'flush')
+  const flushes: unknown[] = []
+  rig.aroundWrite = (write) => {
+    flushes.push(...flush.mock.settledResults)
+    return write()
+  }
+  await rig.deliver(...puts(1))
+  expect(flushes).toMatchObject([{ type: 'fulfilled' }])
+})
+
+test('a webhook that refuses some events is not sent the whole backlog after each', async () => {
+  const rig = await DeliveryRig.on(await openWebhook(), {})
+  const refuse = refusing('bad', new Refused('Data validation', 'It is bad.'))
+  let rowsSent = 0
+  rig.aroundWrite = (write, parcel) => {
+    rowsSent += parcel.rows.length
+    return refuse(write, parcel)
+  }
+  await rig.deliver(...upTo(200).map((id) => put({ id, v: 1, name: id % 20 ? 'good' : 'bad' })))
+  expect(await rig.site.rows('out')).toHaveLength(190)
+  expect(rowsSent).toBeLessThan(6 * 200)
+})

@@ -1,12 +1,10 @@
-import { createHash } from 'node:crypto'
-import { stringifyJson } from '../model/json.ts'
 import type { Problem } from '../model/problem.ts'
 import type { Stage } from '../runtime/stage.ts'
 import { LISTED_MAX } from './bookmark.ts'
 import { COUNT_NAMES } from './counts.ts'
 import type { Delivery } from './delivery.ts'
 import { type Destination, Outage } from './destination.ts'
-import { openEpoch } from './epoch.ts'
+import { digest, openEpoch } from './epoch.ts'
 import { Loads, type Schedule } from './loads/loads.ts'
 import { openDestination } from './open-destination.ts'
 import { supersedingOf } from './queued.ts'
@@ -48,15 +46,14 @@ export function deliveryStage(delivery: Delivery, schedule: Schedule): Stage {
 
 /** Leaves out the connection, whose password may change and differ between processes. */
 function fingerprintOf({ stream, target, settings: { where }, mappings, takesAll }: Delivery): string {
-  const definition = [
+  return digest([
     stream.name,
     stream.tombstones,
     { ...target, types: [...target.types] },
     where,
     mappings,
     takesAll,
-  ]
-  return createHash('sha256').update(stringifyJson(definition)).digest('hex').slice(0, 16)
+  ])
 }
 
 /** Throws, and closes the destination, if it cannot be written to. */

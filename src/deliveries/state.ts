@@ -2,18 +2,24 @@ import type { Effects } from '../runtime/stage.ts'
 import type { Store, Table, Write } from '../storage/store.ts'
 import type { Delivery } from './delivery.ts'
 import type { LastDeletes } from './item.ts'
-import type { Learnt } from './rows.ts'
 
 /** What a shard of a delivery remembers, besides its position. */
 export interface State {
   /** Under another, it begins again. */
   readonly purpose: string
-  /** The settings by which `learnt` was learnt. */
+  /** How often it has begun again. Each time it needs new places in the destination. */
+  readonly generation: number
+  /** The settings under which `known` was gathered. */
   readonly mapping: string
-  readonly learnt: Learnt
+  /** The columns that it has ever filled. */
+  readonly known: string[]
   lastDeletes: LastDeletes
   /** By track, how many of the rows that the destination dropped have been counted. */
   readonly losses: Record<string, number>
+}
+
+export function purposeOf({ stream, target }: Delivery): string {
+  return JSON.stringify([stream.name, target.table, target.method])
 }
 
 /** Holds the states, epochs and pins of all deliveries. */
@@ -29,13 +35,14 @@ export class StateRow {
   #saved: string | undefined
 
   private constructor(delivery: Delivery, row: Pick<Write, 'table' | 'key'>, saved: string | undefined) {
-    const { stream, target, mappings, takesAll } = delivery
-    const purpose = JSON.stringify([stream.name, target.table, target.method])
+    const { target, mappings, takesAll } = delivery
+    const purpose = purposeOf(delivery)
     const mapping = JSON.stringify([target.key, mappings, takesAll])
     const stored: State | undefined = saved === undefined ? undefined : JSON.parse(saved)
     const kept = stored?.purpose === purpose ? stored : undefined
-    const learnt = kept?.mapping === mapping ? kept.learnt : { key: target.key, columns: [] }
-    this.state = { lastDeletes: {}, losses: {}, ...kept, purpose, mapping, learnt }
+    const known = kept?.mapping === mapping ? kept.known : []
+    const generation = stored ? stored.generation + 1 : 0
+    this.state = { generation, lastDeletes: {}, losses: {}, ...kept, purpose, mapping, known }
     this.resumes = kept !== undefined
     this.#row = row
     this.#saved = saved

@@ -4,7 +4,6 @@ import type { Delivery } from './delivery.ts'
 import { type Advance, type Destination, Refused } from './destination.ts'
 import { fold, UNFOLDED } from './fold.ts'
 import { type Fault, type Item, isPending, type Pending } from './item.ts'
-import type { Pinner } from './pins.ts'
 import type { Repeater } from './repeater.ts'
 import type { RowMaker } from './rows.ts'
 
@@ -12,7 +11,8 @@ import type { RowMaker } from './rows.ts'
 export interface Route {
   /** Begins the ids of its rows. */
   readonly idPrefix: string
-  readonly pinner: Pinner
+  /** Comes before items are upserted. */
+  prepare(items: readonly Pending[]): Promise<void>
   readonly bookmark: Bookmark | undefined
   readonly repeater: Repeater | undefined
   /** Whether what is written before a failure can be committed by itself. */
@@ -24,6 +24,8 @@ export interface Means {
   readonly destination: Destination
   readonly rowMaker: RowMaker
   readonly known: readonly string[]
+  /** Of the next batch. Halved when one is refused and doubled when one is written, which closes in on a bad row. */
+  size: number
 }
 
 /** Takes one turn's items to the destination, a batch at a time, and gives each its outcome. */
@@ -39,15 +41,12 @@ export class Trip {
   #faults = 0
   /** The items before this have their row, or their outcome. */
   #made = 0
-  /** Halved when a batch is refused, and doubled when one is written, which closes in on a bad row. */
-  #size: number
   #hasSent = false
 
   constructor(means: Means, route: Route, items: readonly Item[]) {
     this.#means = means
     this.#route = route
     this.#items = items
-    this.#size = means.delivery.settings.batchSize
   }
 
   /** Says how many of the items it has dealt with: at least one, and never half of a message. */
@@ -72,8 +71,8 @@ export class Trip {
 
   /** Where the next batch ends. */
   #nextEnd(): number {
-    const { pinner, bookmark, repeater } = this.#route
-    let [end, rows, bytes, size, faults] = [this.#done, 0, 0, this.#size, this.#faults]
+    const { bookmark, repeater } = this.#route
+    let [end, rows, bytes, size, faults] = [this.#done, 0, 0, this.#means.size, this.#faults]
     for (; end < this.#items.length; end++) {
       this.#makeUpTo(end + 1)
       const item = this.#items[end] as Item
@@ -84,8 +83,7 @@ export class Trip {
       if (!isPending(item)) continue
       if (rows === 0 && !this.#hasSent) size = repeater?.lengthFrom(item) ?? size
       bytes += item.message.payload?.length ?? 0
-      const isFull = rows === size || (rows > 0 && bytes > this.#means.destination.bytesMax)
-      if (isFull || pinner.holdsBack?.(item)) break
+      if (rows === size || (rows > 0 && bytes > this.#means.destination.bytesMax)) break
       rows++
     }
     return end
@@ -96,23 +94,23 @@ export class Trip {
     const { batchSize } = this.#means.delivery.settings
     const items = this.#items.slice(this.#done, end).filter(isPending)
     try {
-      if (items.length > 0) await Promise.all([this.#send(items), this.#makeAhead(end + this.#size)])
+      if (items.length > 0) await Promise.all([this.#send(items), this.#makeAhead(end + this.#means.size)])
     } catch (error) {
       if (!(error instanceof Refused)) throw error
-      this.#size = Math.ceil(items.length / 2)
+      this.#means.size = Math.ceil(items.length / 2)
       if (items.length === 1) reject(items[0] as Item, { group: error.group, reason: error.message })
       return false
     }
-    if (items.length > 0) this.#size = Math.min(batchSize, 2 * this.#size)
+    if (items.length > 0) this.#means.size = Math.min(batchSize, 2 * this.#means.size)
     for (; this.#done < end; this.#done++) if (this.#items[this.#done]?.fault) this.#faults++
     return true
   }
 
   async #send(items: readonly Pending[]): Promise<void> {
     const { delivery, destination, rowMaker, known } = this.#means
-    const { pinner, bookmark, repeater } = this.#route
+    const { prepare, bookmark, repeater } = this.#route
     const isUpsert = delivery.target.method === 'upsert'
-    if (isUpsert) await pinner.prepare(items)
+    if (isUpsert) await prepare(items)
     const { dropped, doomed } = isUpsert ? fold(items, delivery.target) : UNFOLDED
     const sent = dropped.size === 0 ? items : items.filter((item) => !dropped.has(item))
     const rows = [...sent.map(({ change }) => change.row), ...doomed.map((item) => rowMaker.deletionOf(item))]
@@ -154,7 +152,7 @@ export class Trip {
 /** Rows that lived to the end of a turn would keep the garbage collector busy. */
 function settle(item: Item, outcome: Item['outcome']): void {
   item.outcome = outcome
-  if (!item.change?.isBare) item.change = undefined
+  item.change = undefined
 }
 
 function reject(item: Item, fault: Fault): void {

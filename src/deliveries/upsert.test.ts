@@ -1,4 +1,4 @@
-import { describe, expect, test, vi } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { ExactNumber } from '../model/exact-number.ts'
 import { Refused } from './destination.ts'
 import { DeliveryRig, put, refusing, remove, tombstone, VERSIONED } from './testing/rig.ts'
@@ -52,25 +52,25 @@ describe('variations', () => {
   test('a renamed delivery supplies the same ones', async () => {
     const rig = await DeliveryRig.onSqlite({ stream: { key: 'id' } })
     await rig.deliver(put({ id: 1 }), put({ id: 2 }))
+    const before = await rig.site.rows('out')
     rig.base.clock.advance(5000)
-    await rig.restart({ stream: { key: 'id' }, deliveries: { renamed: {} } })
+    await rig.restart({ stream: { key: 'id' }, deliveries: { renamed: { table: 'out' } } })
     await rig.runtime.idle()
-    expect(await rig.site.rows('renamed')).toEqual(await rig.site.rows('out'))
+    expect(await rig.site.rows('out')).toEqual(before)
   })
 
-  test('of deliveries that chose theirs at the same time, a renamed one supplies no lower ones', async () => {
-    const rig = await DeliveryRig.onSqlite({ stream: { key: 'id' }, deliveries: {} })
-    let nowMs = 2e12
-    vi.spyOn(rig.base.clock, 'nowMs').mockImplementation(() => nowMs--)
-    await rig.restart({ stream: { key: 'id' }, deliveries: { a: {}, b: {} } })
-    await rig.deliver(put({ id: 1, name: 'old' }))
-    expect(await rig.site.rows('a')).not.toEqual(await rig.site.rows('b'))
-    await rig.restart({ stream: { key: 'id' }, deliveries: { c: { table: 'a' }, d: { table: 'b' } } })
-    await rig.deliver(put({ id: 1, name: 'new' }))
-    expect([...(await rig.site.rows('a')), ...(await rig.site.rows('b'))]).toMatchObject([
-      { name: 'new' },
-      { name: 'new' },
-    ])
+  test('a stream that a delivery comes back to gets higher ones than the other had', async () => {
+    const rig = await DeliveryRig.onSqlite({ stream: { key: 'id' } })
+    for (const [from, name] of [
+      ['in', 'first'],
+      ['other', 'second'],
+      ['in', 'third'],
+    ] as const) {
+      rig.base.clock.advance(1000)
+      await rig.restart({ stream: { key: 'id' }, deliveries: { out: { from } } })
+      await rig.deliver({ ...put({ id: 1, name }), stream: from })
+      expect(await rig.site.rows('out')).toMatchObject([{ name }])
+    }
   })
 
   test('a record from before the stream had one is queued', async () => {
@@ -176,16 +176,23 @@ describe('columns', () => {
     expect(await rig.site.rows('out')).toEqual([{ id: 1, v: 2, _deleted: false }])
   })
 
-  test('take the key from the message, whose fields must stay the same', async () => {
+  test('take the key from the message, and one that does not fit the table holds up no other', async () => {
     const rig = await DeliveryRig.onSqlite({ stream: {} })
+    await rig.site.sql('CREATE TABLE out (a, b, name TEXT, _variation, PRIMARY KEY (a, b))')
     const keyed = (key: string) => ({ ...put({ id: undefined, name: key }), key })
-    await rig.deliver(...['{"b":1,"a":2}', '{"a":2.0,"b":1}', '{"a":1}', '{"a":1,"b":null}', '7'].map(keyed))
+    await rig.deliver(...['{"a":1}', '{"b":1,"a":2}', '{"a":2.0,"b":1}', '{"a":1,"b":null}', '7'].map(keyed))
     expect(await rig.site.rows('out')).toMatchObject([{ a: 2, b: 1, name: '{"a":2.0,"b":1}' }])
-    expect((await rig.entries()).map(({ reason }) => reason.split('.')[0])).toEqual([
-      'The key has the fields ["a"], and the table is keyed by ["a","b"]',
+    expect((await rig.entries()).map(({ reason }) => reason.split(/[.:]/)[0])).toEqual([
+      "The record's key does not fit",
       'The key field "b" is null',
       'The key is not an object with a field',
     ])
+  })
+
+  test('of the key are those that the catalog names', async () => {
+    const rig = await DeliveryRig.onSqlite()
+    await rig.deliver({ ...put({ id: 1, v: 1 }), key: '{"other":1}' })
+    expect(await rig.entries()).toMatchObject([{ reason: expect.stringContaining('is keyed by ["id"]') }])
   })
 
   test("never let a record's field stand in for one that is supplied", async () => {
@@ -217,3 +224,15 @@ describe('a refused row', () => {
     expect((await rig.site.rows('out')).map(({ name }) => name)).toEqual(['bad', 'newer'])
   })
 })
+
+test.each([VERSIONED, { key: 'id' }])(
+  'a queued delete is not superseded by its tombstone: %j',
+  async (stream) => {
+    const rig = await DeliveryRig.onSqlite({ stream })
+    await rig.site.sql('CREATE TABLE out (id PRIMARY KEY, v, _variation)')
+    await rig.deliver(put({ id: 1, v: 1 }), remove(1), tombstone(1))
+    await rig.site.sql('ALTER TABLE out ADD COLUMN _deleted BOOLEAN')
+    expect(await rig.replay()).toMatchObject({ replayed: 1 })
+    expect(await rig.site.rows('out')).toMatchObject([{ _deleted: true }])
+  },
+)

@@ -8,17 +8,20 @@ import { Outage } from './destination.ts'
 import { itemsOf, lastDeletesAfter } from './item.ts'
 import { Loader } from './loads/loader.ts'
 import type { Loads } from './loads/loads.ts'
+import { leavesNoRow } from './pins.ts'
 import { queuedItems, rejectionsOf, withPart } from './queued.ts'
 
 export class DeliveryWorker implements StageWorker {
   readonly #parts: CourierParts
   readonly #courier: Courier
+  readonly #loads: Loads
   /** The first shard does the loads, over all partitions. */
   readonly #loader: Loader | undefined
   readonly #warnings: Problem[]
 
   constructor(parts: CourierParts, loads: Loads, warnings: readonly Problem[]) {
     this.#parts = parts
+    this.#loads = loads
     this.#courier = new Courier(parts)
     this.#loader = parts.surroundings.shard.index === 0 ? new Loader(loads, this.#courier, parts) : undefined
     this.#warnings = [...warnings]
@@ -35,7 +38,7 @@ export class DeliveryWorker implements StageWorker {
       )
     const followsDeletes = delivery.stream.tombstones === 'delete'
     const given = itemsOf(batch.messages, followsDeletes ? state.lastDeletes : undefined)
-    const { items, counts } = await this.#courier.live(given, offsets, effects)
+    const { items, counts } = await this.#courier.live(given, offsets, await this.#isLoading(), effects)
     if (followsDeletes) state.lastDeletes = lastDeletesAfter(state.lastDeletes, items)
     stateRow.save(effects)
     effects.rejections.push(...rejectionsOf(batch, items))
@@ -78,6 +81,15 @@ export class DeliveryWorker implements StageWorker {
 
   close(): Promise<void> {
     return this.#parts.destination.close()
+  }
+
+  /** Asked only where the answer matters. */
+  async #isLoading(): Promise<boolean> {
+    const { delivery } = this.#parts
+    return (
+      leavesNoRow(delivery) &&
+      (await this.#loads.unfinished()).some(({ request }) => request.delivery === delivery.name)
+    )
   }
 
   /** Keys then move to partitions whose offsets are lower. */

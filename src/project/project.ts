@@ -39,9 +39,7 @@ export class Project {
         storage,
         clock: systemClock,
         logger,
-        stages: isOpenLog
-          ? stages.map((stage) => screened(stage, { catalog, limits, clock: systemClock }))
-          : stages,
+        stages: isOpenLog ? stages.map((stage) => screened(stage, { catalog, limits })) : stages,
         tasks: [...plans.values()].flatMap(({ tasks = [] }) => tasks),
         streams: catalog.names().map((name) => catalog.get(name)),
       })

@@ -76,7 +76,6 @@ export class StageRunner extends Runner {
         stopping,
         admit: (message) => [message],
         evictOthers: () => this.#evictOthers(evicted),
-        confirm: async () => storage.cluster && owner.note([]),
         async secure(writes: readonly Write[] = []) {
           if (writes.length > 0) await owner.note(writes)
           await storage.flush()

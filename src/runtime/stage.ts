@@ -41,10 +41,11 @@ export interface StageSurroundings extends Surroundings {
   readonly queue: Pick<ReplayQueue, 'get'>
   /** What `take` would be given for a message that was read from `log`. */
   admit(message: LoggedMessage): readonly LoggedMessage[]
-  /** Comes before anything leaves the process: makes all commits durable, and with them these writes. */
+  /**
+   * Comes before anything leaves the process: makes all commits durable, and with them these writes.
+   * Writing throws if another worker has taken over the shard.
+   */
   secure(writes?: readonly Write[]): Promise<void>
-  /** Throws if another worker has taken over the shard. */
-  confirm(): Promise<void>
   /** Aborts when the shard is to be given up. The turn in progress is still committed. */
   readonly stopping: AbortSignal
 }
@@ -105,7 +106,8 @@ export interface Gathering {
 }
 
 /** Which later messages of its key make a queued one out of date. `previous` is the key's last before `later`. */
-export type Superseding = 'none' | ((later: Message, queued: Message, previous: Message) => boolean)
+export type Superseding =
+  'none' | ((later: LoggedMessage, queued: LoggedMessage, previous: LoggedMessage) => boolean)
 
 /** Reads streams. */
 export interface Stage {

@@ -1,6 +1,6 @@
 import { groupBy } from '../model/group-by.ts'
 import { keyCodeOfText } from '../model/key.ts'
-import type { Message } from '../model/message.ts'
+import type { LoggedMessage, Message } from '../model/message.ts'
 import { type Log, type Position, START } from '../storage/log.ts'
 import { breathe } from './breathe.ts'
 import type { Standing } from './replay-queue.ts'
@@ -14,7 +14,7 @@ export interface QueuedChange {
   readonly key: string
   readonly standing: Standing
   /** Without it, any later message of the key supersedes the change. */
-  readonly yieldsTo?: ((later: Message, previous: Message | undefined) => boolean) | undefined
+  readonly yieldsTo?: ((later: LoggedMessage, previous: LoggedMessage | undefined) => boolean) | undefined
 }
 
 const READ_LIMITS = { messagesMax: 2048, bytesMax: 4 * 2 ** 20 }
@@ -61,7 +61,7 @@ async function* supersededIn(
   for (const { id, standing } of changes) {
     if (log.distance(stream, standing.position, held) > standing.skip) yield id
   }
-  const previous = new Map<string, Message>()
+  const previous = new Map<string, LoggedMessage>()
   let position = log.restrict((changes[0] as QueuedChange).standing.position, [stream])
   while (log.distance(stream, position, end) > 0) {
     const batch = await log.read([stream], position, READ_LIMITS)

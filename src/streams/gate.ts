@@ -9,7 +9,7 @@ import { variationOf } from '../model/variation.ts'
 import type { CatalogEntry } from './catalog.ts'
 import { checkEvent, cutMessage, type Event, isDeeper, type Parsed, parsed } from './envelope.ts'
 import { typedValue } from './field-types.ts'
-import { isSameKey, type KeyMaker, keyOf, lacksKey, missingField, plainlySameKey } from './keys.ts'
+import { isSameKey, type KeySource, keyOf, lacksKey, missingField, plainlySameKey } from './keys.ts'
 import { KeyNotDeclared, Refusal, shown } from './refusal.ts'
 import { type Form, shapeOf } from './shape.ts'
 
@@ -23,9 +23,9 @@ const MAY_HAVE_SPACE = /[[{,:]\s|\s[\]},:]/
 export class Gate {
   readonly #stream: CatalogEntry
   readonly #limits: Limits
-  readonly #keyMaker: KeyMaker
+  readonly #keyMaker: KeySource
 
-  constructor(stream: CatalogEntry, limits: Limits, keyMaker: KeyMaker) {
+  constructor(stream: CatalogEntry, limits: Limits, keyMaker: KeySource) {
     this.#stream = stream
     this.#limits = limits
     this.#keyMaker = keyMaker

@@ -3,6 +3,7 @@ import type { Clock } from '../model/clock.ts'
 import { fieldOf, isObject, type Json, type JsonObject } from '../model/json.ts'
 import { eachField } from '../model/json-text.ts'
 import { keyCodeOfText } from '../model/key.ts'
+import type { LoggedMessage } from '../model/message.ts'
 import { closest } from '../model/suggest.ts'
 import { Refusal } from './refusal.ts'
 
@@ -50,8 +51,12 @@ function isListOfKeyed(value: Json | undefined, field: string): boolean {
 
 const TICKS_PER_MS = 1024
 
+export interface KeySource {
+  next(): string
+}
+
 /** Makes keys for keyless streams. They sort by time, and no other process makes the same. */
-export class KeyMaker {
+export class KeyMaker implements KeySource {
   readonly #clock: Clock
   readonly #maker = randomBytes(6).toString('hex')
   #lastTick = 0
@@ -62,6 +67,15 @@ export class KeyMaker {
 
   next(): string {
     this.#lastTick = Math.max(this.#lastTick + 1, Math.floor(this.#clock.nowMs()) * TICKS_PER_MS)
-    return `{"_id":"${this.#lastTick.toString(16).padStart(14, '0')}-${this.#maker}"}`
+    return madeKey(this.#lastTick, this.#maker)
   }
+}
+
+/** The key of a message that another program wrote to a keyless stream. It is the same at every reading. */
+export function keyFromPlace({ timeMs, partition = 0, offset = 0 }: LoggedMessage): string {
+  return madeKey(Math.max(0, timeMs) * TICKS_PER_MS, `${partition}-${offset.toString(16).padStart(12, '0')}`)
+}
+
+function madeKey(tick: number, maker: string): string {
+  return `{"_id":"${tick.toString(16).padStart(14, '0')}-${maker}"}`
 }

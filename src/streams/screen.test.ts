@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest'
-import { systemClock } from '../model/clock.ts'
 import { limitsSettings } from '../model/limits.ts'
 import type { Message } from '../model/message.ts'
 import type { Runtime } from '../runtime/runtime.ts'
@@ -16,7 +15,7 @@ const COPIER = pickyStage('out', 'in', new Set())
 
 function withScreen(stage: Stage, settings: StreamSettings): Stage {
   const limits = limitsSettings.parse({ messageSize: '1KiB' })
-  return screened(stage, { catalog: new Catalog({ in: settings }, [], []), limits, clock: systemClock })
+  return screened(stage, { catalog: new Catalog({ in: settings }, [], []), limits })
 }
 
 /** As another program would write them. */
@@ -33,6 +32,17 @@ async function copied(runtime: Runtime): Promise<[string, string | null][]> {
 }
 
 const created = (record: string) => `{"op":"c","before":null,"after":${record}}`
+
+test('a message without a key gets the same one at every reading', async () => {
+  const stages = ['out', 'again'].map((name) =>
+    withScreen(pickyStage(name, 'in', new Set()), { keyless: true }),
+  )
+  const runtime = await new Rig().start(stages)
+  await write(runtime, ['null', created('{"n":1}')], ['null', created('{"n":1}')])
+  const keys = (await copied(runtime)).map(([key]) => key)
+  expect(new Set(keys).size).toBe(2)
+  expect((await readAll(runtime.storage.log, ['again'])).map(({ key }) => key)).toEqual(keys)
+})
 
 test('a stage meets what other programs wrote as if it had been sent', async () => {
   const runtime = await new Rig().start([withScreen(COPIER, { key: 'id', fields: { total: 'decimal' } })])

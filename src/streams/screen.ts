@@ -1,5 +1,4 @@
 import { excerptOf } from '../formats/unreadable.ts'
-import type { Clock } from '../model/clock.ts'
 import type { Limits } from '../model/limits.ts'
 import { type LoggedMessage, type Message, messageText } from '../model/message.ts'
 import { type QueueEntry, type Rejection, rejectedMessage, rejectMessage } from '../runtime/replay-queue.ts'
@@ -8,30 +7,28 @@ import type { Batch } from '../storage/log.ts'
 import type { Catalog } from './catalog.ts'
 import type { Parsed } from './envelope.ts'
 import { Gate } from './gate.ts'
-import { KeyMaker } from './keys.ts'
+import { keyFromPlace } from './keys.ts'
 import { Refusal } from './refusal.ts'
 
 export interface Rules {
   readonly catalog: Catalog
   readonly limits: Limits
-  readonly clock: Clock
 }
 
 type Verdict = readonly LoggedMessage[] | Refusal
+type Judge = (message: LoggedMessage) => Verdict
 
 /**
  * Any program may write to a topic, past the gate. This stage puts what it reads through the gate first,
  * so that its worker meets the same messages as if they had been sent to Millrace.
  */
-export function screened(stage: Stage, { catalog, limits, clock }: Rules): Stage {
-  const keyMaker = new KeyMaker(clock)
-  const inputs = stage.reads.filter((stream) => !catalog.isDerived(stream))
-  const gates = new Map(inputs.map((stream) => [stream, new Gate(catalog.get(stream), limits, keyMaker)]))
-  const admit = <Kind extends Message>(message: Kind): readonly Kind[] => {
-    const verdict = judge(gates, message)
+export function screened(stage: Stage, rules: Rules): Stage {
+  const judge = judgeOf(stage.reads, rules)
+  const admit = (message: LoggedMessage): readonly LoggedMessage[] => {
+    const verdict = judge(message)
     return verdict instanceof Refusal ? [] : verdict
   }
-  const lastOf = (message: Message): Message => admit(message).at(-1) ?? message
+  const lastOf = (message: LoggedMessage): LoggedMessage => admit(message).at(-1) ?? message
   const { superseding } = stage
   return {
     ...stage,
@@ -44,7 +41,7 @@ export function screened(stage: Stage, { catalog, limits, clock }: Rules): Stage
       const opened = await stage.open({ ...surroundings, admit }, effects)
       if (!opened) return undefined
       const { worker } = opened
-      const screen = new Screen(worker, gates)
+      const screen = new Screen(worker, judge)
       const screenedWorker: Required<StageWorker> = {
         take: (batch, turn) => screen.take(batch, turn),
         replay: (entries, turn) => screen.replay(entries, turn),
@@ -63,20 +60,18 @@ export function screened(stage: Stage, { catalog, limits, clock }: Rules): Stage
 
 class Screen {
   readonly #worker: StageWorker
-  readonly #gates: ReadonlyMap<string, Gate>
+  readonly #judge: Judge
   /** For the messages of a batch that the worker has left for later. */
   #verdicts = new Map<LoggedMessage, Verdict>()
 
-  constructor(worker: StageWorker, gates: ReadonlyMap<string, Gate>) {
+  constructor(worker: StageWorker, judge: Judge) {
     this.#worker = worker
-    this.#gates = gates
+    this.#judge = judge
   }
 
   /** An update that changes its key becomes two messages. It counts as taken only once both are. */
   async take(batch: Batch, effects: Effects): Promise<number> {
-    const verdicts = batch.messages.map(
-      (message) => this.#verdicts.get(message) ?? judge(this.#gates, message),
-    )
+    const verdicts = batch.messages.map((message) => this.#verdicts.get(message) ?? this.#judge(message))
     const messages: LoggedMessage[] = []
     /** For each of `messages`, how many of the batch's lie wholly before it. */
     const before: number[] = []
@@ -102,7 +97,7 @@ class Screen {
   replay(entries: readonly QueueEntry[], effects: Effects): Promise<void> {
     const passed = entries.flatMap((entry) => {
       if (entry.subject !== undefined) return [entry]
-      const verdict = judge(this.#gates, rejectedMessage(entry))
+      const verdict = this.#judge(rejectedMessage(entry))
       if (!(verdict instanceof Refusal))
         return verdict.map((message) => ({ ...entry, message: messageText(message) }))
       effects.rejections.push({ ...entry, group: verdict.group, reason: reasonOf(verdict) })
@@ -112,23 +107,27 @@ class Screen {
   }
 }
 
-function judge<Kind extends Message>(
-  gates: ReadonlyMap<string, Gate>,
-  message: Kind,
-): readonly Kind[] | Refusal {
-  const gate = gates.get(message.stream)
-  if (!gate) return [message]
-  try {
-    const { headers } = message
-    return gate.admit(parsedMessage(message), undefined).map((admitted) => ({
-      ...message,
-      ...admitted,
-      headers:
-        headers && admitted.headers ? { ...headers, ...admitted.headers } : (headers ?? admitted.headers),
-    }))
-  } catch (error) {
-    if (error instanceof Refusal) return error
-    throw error
+function judgeOf(streams: readonly string[], { catalog, limits }: Rules): Judge {
+  let current: LoggedMessage
+  const keys = { next: (): string => keyFromPlace(current) }
+  const inputs = streams.filter((stream) => !catalog.isDerived(stream))
+  const gates = new Map(inputs.map((stream) => [stream, new Gate(catalog.get(stream), limits, keys)]))
+  return (message) => {
+    const gate = gates.get(message.stream)
+    if (!gate) return [message]
+    current = message
+    try {
+      const { headers } = message
+      return gate.admit(parsedMessage(message), undefined).map((admitted) => ({
+        ...message,
+        ...admitted,
+        headers:
+          headers && admitted.headers ? { ...headers, ...admitted.headers } : (headers ?? admitted.headers),
+      }))
+    } catch (error) {
+      if (error instanceof Refusal) return error
+      throw error
+    }
   }
 }
 

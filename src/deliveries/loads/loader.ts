@@ -30,16 +30,16 @@ export class Loader {
     const unfinished = await this.#loads.unfinished()
     const own = unfinished.filter(isOwn)
     if (own.length === 0) return undefined
-    const lost = own.find(({ request }) => this.#hasLostHistory(request))
+    const lost = own.find(({ request }) => this.#isVoid(request))
     if (lost) return async (effects) => void effects.writes.push(...this.#loads.cancel(lost.request.id))
     const load = (await this.#loads.inTurn(unfinished, surroundings)).find(isOwn)
     return load && ((effects) => this.#step(load, effects))
   }
 
-  /** The delivery reads another stream by now, or the topic was made anew. */
-  #hasLostHistory({ stream, end }: LoadRequest): boolean {
-    const { epoch, surroundings } = this.#parts
-    return stream !== epoch.stream || surroundings.log.locate(stream, end).origin !== epoch.origin
+  /** The delivery has begun again, or its topic was made anew. */
+  #isVoid({ stream, purpose, end }: LoadRequest): boolean {
+    const { epoch, stateRow, surroundings } = this.#parts
+    return purpose !== stateRow.state.purpose || surroundings.log.locate(stream, end).origin !== epoch.origin
   }
 
   async #step({ request, progress }: Load, effects: Effects): Promise<void> {

@@ -54,12 +54,15 @@ test.each([VERSIONED, { key: 'id' }])(
   },
 )
 
-test('a delete without a variation does not hit, in a load, what came after it', async () => {
-  const rig = await DeliveryRig.onSqlite({ deliveries: { out: { batchSize: 1 } } })
-  await rig.deliver(put({ id: 1, v: 1 }), remove(1), put({ id: 1, v: 2 }))
+test('a load is cancelled when its delivery begins again', async () => {
+  const rig = await DeliveryRig.onSqlite()
+  await rig.runtime.setPaused('out', true)
+  await rig.send(...puts(2))
   await rig.deliveries.load('out', {})
+  await rig.restart(INSERT)
+  await rig.runtime.setPaused('out', false)
   await rig.runtime.idle()
-  expect(await rig.site.rows('out')).toEqual([{ id: 1, v: 2, _deleted: false }])
+  expect([await states(rig), (await rig.site.rows('out')).length]).toEqual([['cancelled'], 2])
 })
 
 test('a window takes what arrived from its start and before its end, and an insert is warned of', async () => {

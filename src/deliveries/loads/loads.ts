@@ -17,6 +17,8 @@ export interface LoadRequest {
   readonly id: string
   readonly delivery: string
   readonly stream: string
+  /** The delivery's, as it was then. */
+  readonly purpose: string
   readonly timeMs: number
   /** It takes what arrived at or after `fromMs`, and before `toMs`. */
   readonly fromMs?: number | undefined

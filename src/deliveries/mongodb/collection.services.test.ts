@@ -51,7 +51,7 @@ test('where the rows bring the key, each kind of key is checked as it comes', as
   const record = { a: 1, b: 1, version: 1 }
   await write([rowsFor(target, ['a', 'b']).put(record)])
   await expect(write([rowsFor(target, ['a']).put(record)])).rejects.toMatchObject(
-    outage('Schema', /exactly \(a\)/),
+    refusal('Schema', /exactly \(a\)/),
   )
 })
 

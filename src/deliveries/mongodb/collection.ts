@@ -1,6 +1,6 @@
 import type { Binary } from 'mongodb'
 import { CODES, hasCode } from '../../connections/mongodb/errors.ts'
-import { Outage, type Remark, type Target } from '../destination.ts'
+import { Outage, type Remark, strayKey, type Target } from '../destination.ts'
 import { change } from './commands.ts'
 import { type Description, isId, KEY_INDEX, remarksOn, remarksOnNames, STANDALONE } from './remarks.ts'
 import type { Server } from './server.ts'
@@ -9,16 +9,18 @@ import type { Server } from './server.ts'
 export class Collection {
   readonly #server: Server
   readonly #target: Target
+  readonly #declaredKey: readonly string[]
   #found: Description | undefined
 
   constructor(server: Server, target: Target) {
     this.#server = server
     this.#target = target
+    this.#declaredKey = target.method === 'upsert' ? target.key : []
   }
 
   async inspect(): Promise<Remark[]> {
     const { table, method } = this.#target
-    const key = method === 'upsert' ? this.#target.key : []
+    const key = this.#declaredKey
     const misnamed = remarksOnNames(table, key)
     if (misnamed.length > 0) return misnamed
     const found = await this.#describe()
@@ -36,13 +38,16 @@ export class Collection {
     for (const key of keys) {
       this.requireIndexable(key)
       this.#found ??= (await this.#describe()) ?? (await this.#make(key))
-      stopAtFault(this.#remarksOn(this.#found, key))
+      stopAtFault(this.#remarksOn(this.#found, this.#declaredKey))
+      refuseAtFault(this.#remarksOn(this.#found, key))
     }
     return this.#found?.info.info?.uuid
   }
 
   requireIndexable(key: readonly string[]): void {
-    stopAtFault(remarksOnNames(this.#target.table, key))
+    const { table } = this.#target
+    stopAtFault(remarksOnNames(table, this.#declaredKey))
+    refuseAtFault(remarksOnNames(table, key))
   }
 
   #remarksOn(found: Description, key: readonly string[]): Remark[] {
@@ -81,4 +86,9 @@ export async function makeCollection(server: Server, name: string): Promise<void
 function stopAtFault(remarks: readonly Remark[]): void {
   const fault = remarks.find(({ warning }) => !warning)
   if (fault) throw new Outage('Schema', fault.cause, fault.fix)
+}
+
+function refuseAtFault(remarks: readonly Remark[]): void {
+  const fault = remarks.find(({ warning }) => !warning)
+  if (fault) throw strayKey(fault)
 }

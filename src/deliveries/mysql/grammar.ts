@@ -39,6 +39,8 @@ export function grammarFor(isMariadb: () => boolean): Grammar {
   // The usual collations ignore letter case, and `utf8mb4_bin` still ignores spaces at the end.
   const exact = (): string => `COLLATE ${isMariadb() ? 'utf8mb4_nopad_bin' : 'utf8mb4_0900_bin'}`
   return {
+    columnsMax: 1017,
+    addsTogether: true,
     quote,
     literal,
     flawOf(name) {

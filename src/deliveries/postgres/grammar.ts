@@ -17,6 +17,8 @@ const TYPES: Record<FieldType, string> = {
 }
 
 export const grammar: Grammar = {
+  columnsMax: 1600,
+  addsTogether: true,
   quote: doubleQuote,
   literal: pg.escapeLiteral,
   flawOf(name) {

@@ -8,6 +8,9 @@ export interface NewColumn {
 
 /** How one database spells the SQL that is the same in all but spelling. */
 export interface Grammar {
+  readonly columnsMax: number
+  /** Whether one ALTER TABLE can add several columns. */
+  readonly addsTogether: boolean
   quote(name: string): string
   literal(text: string): string
   /** Why the server cannot hold this name as it is, such as "is longer than 63 bytes". */
@@ -51,6 +54,9 @@ export function createTableSql(
   return grammar.createSql(placeSql(grammar, place), definitions.join(', '))
 }
 
-export function addColumnSql(grammar: Grammar, table: Table, { name, type }: NewColumn): string {
-  return `ALTER TABLE ${table.sql} ADD COLUMN ${grammar.quote(name)} ${grammar.typeSql(type)}`
+export function addColumnSql(grammar: Grammar, table: Table, ...columns: NewColumn[]): string {
+  const additions = columns.map(
+    ({ name, type }) => `ADD COLUMN ${grammar.quote(name)} ${grammar.typeSql(type)}`,
+  )
+  return `ALTER TABLE ${table.sql} ${additions.join(', ')}`
 }

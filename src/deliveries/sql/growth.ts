@@ -113,9 +113,17 @@ export function alterationsSql(layouts: Layouts, parcel: Parcel, grammar: Gramma
     }
   }
   const added = found.list().filter(({ name }) => !findNamed(table.columns, name))
+  // Were only some of them added, the record would be refused all the same, and would have used up the table.
+  if (table.columns.length + added.length > grammar.columnsMax) {
+    throw new Refused(
+      'Schema',
+      `The table ${table.sql} would need more than ${grammar.columnsMax} columns. Choose fewer fields with the setting \`columns\`.`,
+    )
+  }
+  const groups = grammar.addsTogether && added.length > 0 ? [added] : added.map((column) => [column])
   const decimal = grammar.typeSql('decimal')
   return [
-    ...added.map((column) => addColumnSql(grammar, table, column)),
+    ...groups.map((columns) => addColumnSql(grammar, table, ...columns)),
     ...[...widened].flatMap(({ name }) => grammar.retypeSql?.(table.sql, grammar.quote(name), decimal) ?? []),
   ]
 }

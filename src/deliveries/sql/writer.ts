@@ -1,6 +1,6 @@
 import { formatDecimal, parseDecimal } from '../../model/exact-number.ts'
 import { normalizeInstant } from '../../model/instant.ts'
-import { Outage, type Parcel, Refused, type Row } from '../destination.ts'
+import { type Parcel, type Row, strayKey } from '../destination.ts'
 import { admit } from './admission.ts'
 import type { Dialect, Found } from './dialect.ts'
 import { isNumeral } from './fit.ts'
@@ -12,7 +12,6 @@ import { Steps } from './steps.ts'
 export class Writer {
   readonly #dialect: Dialect
   #steps: Steps | undefined
-  #keyHasMatched = false
 
   constructor(dialect: Dialect) {
     this.#dialect = dialect
@@ -67,19 +66,12 @@ export class Writer {
     return rows.filter((row) => admit(row, layouts, this.#dialect.grammar))
   }
 
-  /** The table is at fault until some key has matched. After that it is the row, which must not hold up the rest. */
+  /** Where messages bring their own keys, one of another kind must not hold up the rest. */
   #checkKeys(layouts: Layouts, rows: readonly Row[]): void {
-    const isKeyed = ({ shape }: Row): boolean => layouts.of(shape).keyed
-    this.#keyHasMatched ||= rows.some(isKeyed)
-    const stray = rows.find((row) => !isKeyed(row))
-    if (!stray) return
-    const key = stray.shape.columns.slice(0, stray.shape.keyLength)
-    const { cause, fix } = noUniqueKey(layouts.table, key, layouts.target, this.#dialect.grammar)
-    if (!this.#keyHasMatched) throw new Outage('Schema', cause, fix)
-    throw new Refused(
-      'Schema',
-      `This key has other fields than the rest: ${cause} Send it with the same key.`,
-    )
+    const { shape } = rows.find((row) => !layouts.of(row.shape).keyed) ?? {}
+    if (!shape) return
+    const key = shape.columns.slice(0, shape.keyLength)
+    throw strayKey(noUniqueKey(layouts.table, key, layouts.target, this.#dialect.grammar))
   }
 
   #stepsFor(layouts: Layouts, known: readonly string[]): Steps {

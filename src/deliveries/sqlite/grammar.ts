@@ -15,6 +15,8 @@ const TYPES: Record<FieldType, string> = {
 }
 
 export const grammar: Grammar = {
+  columnsMax: 2000,
+  addsTogether: false,
   quote: doubleQuote,
   literal: (text) => `'${text.replaceAll("'", "''")}'`,
   flawOf: () => undefined,

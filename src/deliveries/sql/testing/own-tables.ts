@@ -12,6 +12,17 @@ export function ownTablesContract({ own, site }: SqlRigs): void {
     expect(await stored()).toEqual(records.map(live))
   })
 
+  test('a record with too many fields adds no column', async () => {
+    const { write, put, stored } = own()
+    const wide = Object.fromEntries(range(2100).map((at) => [`f${at}`, at]))
+    await write([put({ id: 1, version: 1 })])
+    expect(await failureOf(write([put({ id: 2, version: 1, ...wide })]))).toMatch(
+      /^Refused as Schema.* columns/,
+    )
+    await write([put({ id: 1, version: 2, fresh: 1 })])
+    expect(await stored()).toEqual([live({ id: 1, version: 2, fresh: 1 })])
+  })
+
   test('a declared integer takes neither', async () => {
     const { write, put } = own({ types: { n: 'integer' } })
     const failure = (n: string) => failureOf(write([put({ id: 1, version: 1, n: numberFrom(n) })]))

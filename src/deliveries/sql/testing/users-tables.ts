@@ -101,12 +101,12 @@ export function usersTablesContract({ own, users, site }: SqlRigs): void {
     expect(await destination.inspect()).toEqual([])
   })
 
-  test('where messages bring their keys, the first write checks the key, and a stray one is refused', async () => {
+  test('where messages bring their keys, a row whose key has no index is refused, with SQL', async () => {
     const { write, sql, target, destination } = await users(`${FLAGGED}, code BIGINT`, { key: [] })
     const row = rowsFor(target, ['code']).put({ code: 1, id: 1, version: 1 })
     expect(await destination.inspect()).toEqual([])
     const failure = await failureOf(write([row]))
-    expect(failure).toMatch(/^Outage of Schema/)
+    expect(failure).toMatch(/^Refused as Schema/)
     await sql(sqlIn(failure))
     await write([row])
     const stray = rowsFor(target, ['other']).put({ other: 1, version: 1 })
