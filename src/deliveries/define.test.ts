@@ -17,7 +17,7 @@ const PROJECT = {
       url: 'http://127.0.0.1:1',
     },
   },
-  streams: { orders: { key: 'id', variation: 'v' }, notes: { key: 'id' } },
+  streams: { orders: { key: 'id', variation: 'v', fields: { name: 'string' } }, notes: { key: 'id' } },
   views: {
     'shop.view': { from: 'orders' },
     heads: { graph: { nodes: [{ id: 'orders' }, { id: 'notes' }] } },
@@ -59,7 +59,10 @@ test('a delivery needs a name of its own, and one that can name a stage', async 
   expect(await problemsOf({}, 'a/b')).toEqual([expect.stringContaining('bad-name')])
 })
 
-test('a misspelt stream is pointed out', async () => {
+test('a misspelt stream or field is pointed out', async () => {
+  expect((await load({ columns: { a: 'nmae', b: 'other' } })).warnings).toMatchObject([
+    { fix: 'Did you mean "name"?' },
+  ])
   expect((await load({ from: 'ordres' })).warnings).toMatchObject([{ code: 'unknown-stream' }])
 })
 

@@ -3,7 +3,7 @@ import type { Filter } from '../filter/syntax.ts'
 import { parseWhere } from '../filter/where.ts'
 import { type Report, reportUnder } from '../model/problem.ts'
 import { isTimestamp, NAME_PATTERN, NAME_RULE, type StreamDefinition } from '../model/stream.ts'
-import { suggest } from '../model/suggest.ts'
+import { closest, suggest } from '../model/suggest.ts'
 import type { Givens } from '../runtime/feature.ts'
 import { columnsOf, contestedColumn, mappingsOf } from './columns.ts'
 import type { Delivery } from './delivery.ts'
@@ -44,6 +44,7 @@ export function defineDelivery(
   const delivery = { name, settings, stream, connection, system, target, where, mappings, takesAll }
   checkMethod(delivery, report)
   checkColumns(delivery, report)
+  if (!takesAll) checkSpelling(delivery, report)
   return delivery
 }
 
@@ -95,6 +96,25 @@ function checkMethod({ system, target, stream }: Delivery, report: Report): void
     refuse('mode', 'only an upsert into MongoDB can merge.', 'Remove "mode".')
   if (onDelete === 'delete' && (method === 'insert' || system.listens))
     refuse('onDelete', 'only an upsert into a database can remove rows.', 'Remove "onDelete".')
+}
+
+/** The catalog need not list every field, so one that it lacks is suspect only if it is nearly one that no column takes. */
+function checkSpelling({ mappings, stream }: Delivery, report: Report): void {
+  const declared = [...stream.key, ...stream.fields.keys()]
+  const untaken = declared.filter((field) => mappings.every(({ path }) => path[0] !== field))
+  for (const { column, path } of mappings) {
+    const field = String(path[0])
+    const near = declared.includes(field) ? undefined : closest(field, untaken)
+    if (near === undefined) continue
+    const cause = `the catalog of "${stream.name}" has no field "${field}".`
+    report({
+      path: ['columns', column],
+      code: 'unknown-field',
+      warning: true,
+      cause,
+      fix: `Did you mean "${near}"?`,
+    })
+  }
 }
 
 function checkColumns({ mappings, stream, target }: Delivery, report: Report): void {

@@ -92,7 +92,9 @@ const replay = declare.action({
   print: ({ replayed, waiting = 0, failed, superseded }) => [
     `Replayed ${counted(replayed - waiting, 'entry', 'entries')}.`,
     ...(waiting > 0 ? [`${waiting} will be tried when their stage goes on. See \`millrace status\`.`] : []),
-    ...(failed > 0 ? [`${failed} failed again. See why with \`millrace errors\`.`] : []),
+    ...(failed > 0
+      ? [`${failed} failed again, or can only be discarded. See why with \`millrace errors\`.`]
+      : []),
     ...(superseded > 0 ? [`${superseded} superseded by later changes, and skipped. --force overrides.`] : []),
   ],
   rejects: ({ failed }) => failed > 0,

@@ -22,9 +22,8 @@ test.each([
   expect(ssl).toMatchObject({ rejectUnauthorized, verifyIdentity })
 })
 
-test.each([
-  ['mysql://user:pass/word@localhost/db', /^its URL is not valid/],
-  ['mysql://127.0.0.1/db?ssl-mode=VERIFY_IDENTITY', /needs the name of the host/],
-])('refuses %s', (url, cause) => {
-  expect(() => optionsOf(url, '/')).toThrow(cause)
+test('a certificate cannot be checked against an address', () => {
+  expect(() => optionsOf('mysql://127.0.0.1/db?ssl-mode=VERIFY_IDENTITY', '/')).toThrow(
+    'needs the name of the host',
+  )
 })

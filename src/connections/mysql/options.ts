@@ -2,21 +2,11 @@ import { readFileSync } from 'node:fs'
 import { isIP } from 'node:net'
 import { resolve } from 'node:path'
 import type { ConnectionOptions, SslOptions } from 'mysql2'
+import { parseDatabaseUrl } from '../database-url.ts'
 
-const PARAMETERS = ['ssl-mode', 'ssl-ca', 'ssl-cert', 'ssl-key', 'socket', 'get-server-public-key']
-const SSL_MODES = ['DISABLED', 'REQUIRED', 'VERIFY_CA', 'VERIFY_IDENTITY']
-
-/**
- * Reads a URL whose parameters are named after the options of the `mysql` command. Any other is an error, as a
- * misspelt one could leave the connection without TLS.
- */
+/** Reads a URL that the settings have checked. */
 export function optionsOf(text: string, folder: string): ConnectionOptions {
-  if (!URL.canParse(text))
-    throw new Error('its URL is not valid: write a "/", "?" or "#" in a password as %2F, %3F or %23')
-  const { hostname, port, username, password, pathname, searchParams } = new URL(text)
-  if ([...searchParams.keys()].some((name) => !PARAMETERS.includes(name))) {
-    throw new Error(`its URL has a parameter other than ${PARAMETERS.join(', ')}`)
-  }
+  const { hostname, port, username, password, pathname, searchParams } = parseDatabaseUrl(text) as URL
   const path = (name: string): string | undefined => {
     const given = searchParams.get(name)
     return given === null ? undefined : resolve(folder, given)
@@ -39,7 +29,6 @@ export function optionsOf(text: string, folder: string): ConnectionOptions {
 }
 
 function sslOf(mode: string, host: string, files: SslOptions): SslOptions | undefined {
-  if (!SSL_MODES.includes(mode)) throw new Error(`the ssl-mode in its URL is none of ${SSL_MODES.join(', ')}`)
   if (mode === 'DISABLED') return undefined
   // The driver would compare the certificate with "localhost" in place of the address.
   if (mode === 'VERIFY_IDENTITY' && isIP(host)) {

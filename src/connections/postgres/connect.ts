@@ -5,6 +5,8 @@ import type { Connection } from '../settings.ts'
 
 const CONNECT_TIMEOUT_MS = 10_000
 const KEEP_ALIVE_MS = 30_000
+/** The driver has meanings of its own for these, unless it is asked for PostgreSQL's. */
+const LIBPQ_MODE = /(?<=[?&])sslmode=(?:prefer|require|verify-ca)\b/
 const TLS_FILE = /(?<=[?&]ssl(?:rootcert|cert|key)=)[^&]+/g
 
 /**
@@ -19,9 +21,7 @@ export async function connectPostgres(
 ): Promise<pg.Client> {
   const socket = new Socket()
   const client = new pg.Client({
-    connectionString: settings.url.replace(TLS_FILE, (path) =>
-      encodeURIComponent(resolve(folder, decodeURIComponent(path))),
-    ),
+    connectionString: driverUrl(settings.url, folder),
     stream: () => socket,
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
     keepAlive: true,
@@ -34,4 +34,10 @@ export async function connectPostgres(
   await client.connect()
   await client.query(`SET timezone = 'UTC'; SET datestyle = 'ISO'; SET extra_float_digits = 3`)
   return client
+}
+
+function driverUrl(url: string, folder: string): string {
+  return url
+    .replace(LIBPQ_MODE, '$&&uselibpqcompat=true')
+    .replace(TLS_FILE, (path) => encodeURIComponent(resolve(folder, decodeURIComponent(path))))
 }

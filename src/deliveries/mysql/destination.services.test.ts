@@ -112,10 +112,9 @@ test('a user who may only insert is told what to make and grant', async () => {
   expect(await stored()).toHaveLength(1)
 })
 
-test.each([
-  ['ssl=true', /has a parameter other than ssl-mode/],
-  ['ssl-mode=SURE', /none of DISABLED/],
-  ['ssl-mode=VERIFY_CA', /secure connection|certificate/],
-])('%s never gives a connection without TLS', async (parameter, cause) => {
-  expect(await failureOf(own({}, { url: `${url()}?${parameter}` }).destination.inspect())).toMatch(cause)
-})
+test.each([['ssl-mode=VERIFY_CA', /secure connection|certificate/]])(
+  '%s never gives a connection without TLS',
+  async (parameter, cause) => {
+    expect(await failureOf(own({}, { url: `${url()}?${parameter}` }).destination.inspect())).toMatch(cause)
+  },
+)

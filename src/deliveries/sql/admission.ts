@@ -5,18 +5,11 @@ import type { Layouts } from './layouts.ts'
 import { addFlagSql } from './remarks.ts'
 import { findNamed } from './table.ts'
 
-/** Refuses a row that the table lacks a column for. False if there is nothing to write for it. */
-export function admit(row: Row, layouts: Layouts, grammar: Grammar): boolean {
-  const { table, target, flag } = layouts
-  if (row.action !== 'put' && !flag && target.onDelete === 'flag') {
-    if (row.action === 'retire') return false
-    throw new Refused(
-      'Schema',
-      `The table ${table.sql} has no column "${target.deleted}" to flag a deleted record in. ` +
-        `Run this, and replay: ${addFlagSql(layouts, grammar)};`,
-    )
-  }
-  if (!isWhole(row, target)) return true
+/** Refuses a row that the table lacks a column for. */
+export function admit(row: Row, layouts: Layouts, grammar: Grammar): void {
+  const { target, flag } = layouts
+  if (row.action === 'delete' && !flag && target.onDelete === 'flag') throw lacksFlag(layouts, grammar)
+  if (!isWhole(row, target)) return
   const { shape, values } = row
   let lacking: number[] | undefined
   for (const at of layouts.of(shape).homeless) {
@@ -24,7 +17,14 @@ export function admit(row: Row, layouts: Layouts, grammar: Grammar): boolean {
     lacking = [...(lacking ?? []), at]
   }
   if (lacking) throw lacksColumns(row, lacking, layouts, grammar)
-  return true
+}
+
+export function lacksFlag(layouts: Layouts, grammar: Grammar): Refused {
+  return new Refused(
+    'Schema',
+    `The table ${layouts.table.sql} has no column "${layouts.target.deleted}" to flag a deleted record in. ` +
+      `Run this, and replay: ${addFlagSql(layouts, grammar)};`,
+  )
 }
 
 function lacksColumns(row: Row, places: number[], { table, target }: Layouts, grammar: Grammar): Refused {

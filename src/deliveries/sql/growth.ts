@@ -84,6 +84,7 @@ export function creationSql(place: Place, parcel: Parcel, target: Target, gramma
   const isSupplied = ({ name }: NewColumn): number => Number(target.supplied.includes(name))
   const others = columns.filter(({ name }) => !findNamed(key, name))
   if (columns.length === 0) throw noColumns()
+  requireRoom(columns.length, grammar)
   if (new Set(key.map(({ name }) => name)).size < key.length) {
     throw unfitName(keyFields.at(-1) as string, 'differs from another of the key only in letter case')
   }
@@ -113,19 +114,23 @@ export function alterationsSql(layouts: Layouts, parcel: Parcel, grammar: Gramma
     }
   }
   const added = found.list().filter(({ name }) => !findNamed(table.columns, name))
-  // Were only some of them added, the record would be refused all the same, and would have used up the table.
-  if (table.columns.length + added.length > grammar.columnsMax) {
-    throw new Refused(
-      'Schema',
-      `The table ${table.sql} would need more than ${grammar.columnsMax} columns. Choose fewer fields with the setting \`columns\`.`,
-    )
-  }
+  requireRoom(table.columns.length + added.length, grammar)
   const groups = grammar.addsTogether && added.length > 0 ? [added] : added.map((column) => [column])
   const decimal = grammar.typeSql('decimal')
   return [
     ...groups.map((columns) => addColumnSql(grammar, table, ...columns)),
     ...[...widened].flatMap(({ name }) => grammar.retypeSql?.(table.sql, grammar.quote(name), decimal) ?? []),
   ]
+}
+
+/** Were only some columns added, the record would be refused all the same, and would have used up the table. */
+function requireRoom(columns: number, { columnsMax }: Grammar): void {
+  if (columns <= columnsMax) return
+  const fix = 'Choose fewer fields with the setting `columns`.'
+  throw new Refused(
+    'Schema',
+    `The table would need ${columns} columns, and the most is ${columnsMax}. ${fix}`,
+  )
 }
 
 const integersByLayout = new WeakMap<Layout, [Column, number][]>()

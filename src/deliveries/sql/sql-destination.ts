@@ -150,7 +150,7 @@ export class SqlDestination implements Destination {
     const fix =
       fault === 'denied'
         ? `Grant the connection's user ${privilegesFor(this.#target)}.`
-        : 'Check the settings of the connection, and that the database is up, has room and takes writes.'
+        : 'Check the host, user and password of the connection, and that the database is up, has room and takes writes.'
     return new Outage(
       'Connectivity',
       `the connection "${this.#connectionName}" cannot be used: ${message}.`,

@@ -1,7 +1,7 @@
 import { formatDecimal, parseDecimal } from '../../model/exact-number.ts'
 import { normalizeInstant } from '../../model/instant.ts'
 import { type Parcel, type Row, strayKey } from '../destination.ts'
-import { admit } from './admission.ts'
+import { admit, lacksFlag } from './admission.ts'
 import type { Dialect, Found } from './dialect.ts'
 import { isNumeral } from './fit.ts'
 import type { Layouts } from './layouts.ts'
@@ -30,12 +30,12 @@ export class Writer {
     const puts = rows.filter(({ action }) => action === 'put')
     const deletes = rows.filter(({ action }) => action !== 'put')
     if (puts.length > 0) await this.#dialect.apply(table, steps.byKey(puts, 'whole'))
-    // A `retire` that was left out must still notice a flag column that has been added meanwhile.
-    if (puts.length === parcel.rows.length) return
+    if (deletes.length === 0) return
     if (target.onDelete === 'delete') return this.#dialect.apply(table, steps.byKey(deletes, 'removal'))
     // A delete's other values are used only for a missing row, so they can do no harm to one that exists.
     const found = await this.#find(layouts, steps, deletes)
     const present = deletes.filter((_, at) => found.has(at))
+    if (present.length > 0 && !layouts.flag) throw lacksFlag(layouts, this.#dialect.grammar)
     const absent = deletes.filter(({ action }, at) => action === 'delete' && !found.has(at))
     await this.#dialect.apply(table, [...steps.byKey(present, 'flag'), ...steps.byKey(absent, 'tombstone')])
   }
@@ -62,8 +62,9 @@ export class Writer {
     return found
   }
 
-  #admitted(layouts: Layouts, { rows }: Parcel): Row[] {
-    return rows.filter((row) => admit(row, layouts, this.#dialect.grammar))
+  #admitted(layouts: Layouts, { rows }: Parcel): readonly Row[] {
+    for (const row of rows) admit(row, layouts, this.#dialect.grammar)
+    return rows
   }
 
   /** Where messages bring their own keys, one of another kind must not hold up the rest. */

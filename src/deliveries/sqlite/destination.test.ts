@@ -111,3 +111,16 @@ test('an INTEGER PRIMARY KEY is a key, or a serial', async () => {
   const insert = await users('n INTEGER PRIMARY KEY, id INT, version INT, _deleted INT', { method: 'insert' })
   expect([await upsert.destination.inspect(), await insert.destination.inspect()]).toEqual([[], []])
 })
+
+test('a tiny number does not become 0', async () => {
+  const numbers = [1.602e-19, 6.626e-34, 5.551115123125783e-17, 1e-300, -1e-20, 1 + Number.EPSILON]
+  for (const rig of [own(), await users('id INTEGER PRIMARY KEY, version INTEGER, n REAL')]) {
+    await rig.write(numbers.map((n, id) => rig.put({ id, version: 1, n })))
+    expect((await rig.stored()).map(({ n }) => n)).toEqual(numbers)
+  }
+})
+
+test('a missing folder is named', async () => {
+  const { destination } = own({}, { path: pathOf('.missing/file.db') })
+  await expect(destination.inspect()).rejects.toThrow(/the folder of \S+missing\/file\.db does not exist/)
+})

@@ -1,6 +1,8 @@
-import { statSync } from 'node:fs'
+import { existsSync, statSync } from 'node:fs'
+import { dirname } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import { type Connection, connect, isBusy, type Statement } from '../../storage/sqlite/driver.ts'
+import { Outage } from '../destination.ts'
 import { closed, Failure, type Fault, LOCK_WAIT_S } from '../sql/dialect.ts'
 import { compareVariations, type Value } from './values.ts'
 
@@ -34,7 +36,7 @@ export class File {
 
   /** Reads from one snapshot. Undefined if there is no file, which it does not make. */
   read<Result>(work: () => Result): Promise<Result | undefined> {
-    return this.#patiently(() => (this.#inode() === undefined ? undefined : this.#transact(BEGIN_READ, work)))
+    return this.#patiently(() => (this.#exists() ? this.#transact(BEGIN_READ, work) : undefined))
   }
 
   /** Resolves once the work is on the disk. */
@@ -63,6 +65,17 @@ export class File {
   close(): void {
     this.#closed = true
     this.#disconnect()
+  }
+
+  /** Throws if it cannot be made either. */
+  #exists(): boolean {
+    if (this.#inode() !== undefined) return true
+    if (existsSync(dirname(this.#path))) return false
+    throw new Outage(
+      'Connectivity',
+      `the folder of ${this.#path} does not exist.`,
+      "Make it, or correct the connection's path.",
+    )
   }
 
   #inode(): bigint | undefined {

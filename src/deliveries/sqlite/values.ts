@@ -17,6 +17,9 @@ export function boundValue(json: string, column: Column): Value {
   if (isInt64(numeral)) return BigInt(numeral)
   if (column.kind === 'integer') throw misfit('Data validation', column, json, 'does not fit in 64 bits')
   const float = Number(numeral)
+  // The driver binds such a float as the integer 0.
+  if (float > 0 && float < Number.EPSILON && (!convertsText(column) || survives(numeral, float)))
+    return numeral
   if (String(float) === numeral || typeof numberFrom(numeral) === 'number') return float
   if (!convertsText(column)) return formatDecimal(parseDecimal(numeral))
   if (survives(numeral, float)) return float

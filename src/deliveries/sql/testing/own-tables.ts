@@ -15,10 +15,10 @@ export function ownTablesContract({ own, site }: SqlRigs): void {
   test('a record with too many fields adds no column', async () => {
     const { write, put, stored } = own()
     const wide = Object.fromEntries(range(2100).map((at) => [`f${at}`, at]))
+    const refusal = () => failureOf(write([put({ id: 2, version: 1, ...wide })]))
+    expect(await refusal()).toMatch(/^Refused as Schema.* columns/)
     await write([put({ id: 1, version: 1 })])
-    expect(await failureOf(write([put({ id: 2, version: 1, ...wide })]))).toMatch(
-      /^Refused as Schema.* columns/,
-    )
+    expect(await refusal()).toMatch(/^Refused as Schema.* columns/)
     await write([put({ id: 1, version: 2, fresh: 1 })])
     expect(await stored()).toEqual([live({ id: 1, version: 2, fresh: 1 })])
   })

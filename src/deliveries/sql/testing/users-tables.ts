@@ -58,12 +58,13 @@ export function usersTablesContract({ own, users, site }: SqlRigs): void {
     )
   })
 
-  test('without a column for the flag, it warns and refuses only deletes', async () => {
+  test('without a column for the flag, it warns and refuses only what would set it', async () => {
     const { write, put, del, retire, sql, stored, destination } = await users(KEYED)
     const remarks = await destination.inspect()
     expect(remarks).toMatchObject([{ code: 'no-deleted-column', warning: true }])
-    await write([put({ id: 1, version: 1 }), retire({ id: 1, version: 2 })])
-    expect(await failureOf(write([del({ id: 1, version: 2 })]))).toMatch(/^Refused as Schema/)
+    await write([put({ id: 1, version: 1 }), retire({ id: 2, version: 2 })])
+    for (const row of [del({ id: 1, version: 2 }), retire({ id: 1, version: 2 })])
+      expect(await failureOf(write([row]))).toMatch(/^Refused as Schema/)
     expect(await stored()).toEqual([{ id: 1, version: 1 }])
     await sql(sqlIn(remarks[0]?.fix))
     await write([retire({ id: 1, version: 2 })])
