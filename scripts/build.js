@@ -27,7 +27,13 @@ function build() {
   const began = new Date()
   const staging = mkdtempSync(inCheckout('.build-'))
   process.on('exit', () => rmSync(staging, { recursive: true, force: true }))
-  runNode(createRequire(import.meta.url).resolve('typescript/bin/tsc'), '--outDir', join(staging, 'dist'))
+  // Checking types would double the time of every install. `npm run typecheck` does that.
+  runNode(
+    createRequire(import.meta.url).resolve('typescript/bin/tsc'),
+    '--noCheck',
+    '--outDir',
+    join(staging, 'dist'),
+  )
   chmodSync(join(staging, BIN), 0o755)
   utimesSync(join(staging, BIN), began, began)
   rmSync(inCheckout('dist'), { recursive: true, force: true })

@@ -4,7 +4,13 @@ import { limitsSettings } from './limits.ts'
 const MIB = 2 ** 20
 
 test('each limit has a default of its own', () => {
-  const defaults = { messageSize: 4.5 * MIB, documentSize: 16 * MIB, nesting: 100, requestSize: 64 * MIB }
+  const defaults = {
+    messageSize: 4.5 * MIB,
+    documentSize: 16 * MIB,
+    nesting: 100,
+    requestSize: 64 * MIB,
+    loads: 2,
+  }
   expect(limitsSettings.parse(undefined)).toEqual(defaults)
   expect(limitsSettings.parse({ messageSize: '1MiB' })).toEqual({ ...defaults, messageSize: MIB })
 })

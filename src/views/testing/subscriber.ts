@@ -53,8 +53,8 @@ export class Subscriber {
       const isDelete = (other?: Message): boolean => fieldText(other?.payload ?? '{}', 'op') === '"d"'
       if (message.payload === null) assert(isDelete(messages[index - 1]), 'A tombstone follows no delete')
       else emissions.push(await this.#fold(message, message.payload, documents))
-      if (isDelete(message))
-        assert.deepEqual(messages[index + 1], { ...message, payload: null }, 'A delete has no tombstone')
+      const tombstone = { ...message, payload: null, offset: (message.offset as number) + 1 }
+      if (isDelete(message)) assert.deepEqual(messages[index + 1], tombstone, 'A delete has no tombstone')
     }
     return emissions
   }
