@@ -1,6 +1,6 @@
 import { MillraceError, type Problem } from '../model/problem.ts'
 import type { FieldType } from '../model/stream.ts'
-import type { Group } from '../runtime/replay-queue.ts'
+import type { Group } from '../runtime/groups.ts'
 
 /** What a delivery asks of its destination. All names are those of columns, as the project spells them. */
 export interface Target {

@@ -5,6 +5,7 @@ import type { Retention } from '../model/stream.ts'
 import type { StoreHalf } from '../storage/halves.ts'
 import { embeddedHalf } from '../storage/paired/embedded-half.ts'
 import { PairedStorage } from '../storage/paired/paired-storage.ts'
+import { LARGE_PAGE_CACHE_BYTES, SMALL_PAGE_CACHE_BYTES } from '../storage/sqlite/database.ts'
 import { openSqliteStorage } from '../storage/sqlite/sqlite-storage.ts'
 import type { Storage } from '../storage/storage.ts'
 import type { Blueprint } from './blueprint.ts'
@@ -20,7 +21,7 @@ export async function openStorage(
   logger: Logger,
 ): Promise<Storage> {
   const { settings, catalog, plans } = blueprint
-  if (settings.log.type === 'embedded') return openSqliteStorage(dataFolder, clock)
+  if (settings.log.type === 'embedded') return openEmbedded(blueprint, dataFolder)
   const exchanges = [...plans.values()].flatMap(({ stages }) =>
     stages.flatMap(({ exchange }) => exchange?.stream ?? []),
   )
@@ -53,10 +54,16 @@ export async function openStorage(
   }
 }
 
-async function openStore({ settings }: Blueprint, dataFolder: string, logger: Logger): Promise<StoreHalf> {
+function openEmbedded({ plans }: Blueprint, folder: string): Promise<Storage> {
+  const keepsRecords = [...plans.values()].some((plan) => plan.keepsRecords)
+  return openSqliteStorage(folder, clock, keepsRecords ? LARGE_PAGE_CACHE_BYTES : SMALL_PAGE_CACHE_BYTES)
+}
+
+async function openStore(blueprint: Blueprint, dataFolder: string, logger: Logger): Promise<StoreHalf> {
+  const { settings } = blueprint
   // Apart from the data of the embedded log, whose positions mean nothing on Kafka.
   if (settings.store.type === 'embedded')
-    return embeddedHalf(await openSqliteStorage(join(dataFolder, 'kafka'), clock))
+    return embeddedHalf(await openEmbedded(blueprint, join(dataFolder, 'kafka')))
   const { openMongoStore } = await import('../storage/mongodb/mongo-store.ts')
   return openMongoStore(settings.store, logger)
 }

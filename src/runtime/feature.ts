@@ -36,6 +36,8 @@ export interface Plan<Service> {
   readonly tasks?: readonly Task[]
   /** The tables that other programs may read, as `indexer` makes them. */
   readonly exposed?: readonly Exposure[]
+  /** Its stages look up many rows of the store, which is then worth a large cache. */
+  readonly keepsRecords?: boolean
   /** What `check` prints. */
   describe(): string[]
   /** Asks outside systems whether they fit the plan, and changes nothing there. Paths begin inside the section. */

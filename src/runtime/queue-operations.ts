@@ -3,10 +3,11 @@ import { type Json, stringifyJson } from '../model/json.ts'
 import { compact } from '../model/json-text.ts'
 import { MillraceError } from '../model/problem.ts'
 import { suggest } from '../model/suggest.ts'
+import { GROUPS, type Group } from './groups.ts'
 import { Declarer, type Zod } from './operation.ts'
 import { counted, cursorField } from './operation-parts.ts'
 import type { Intake, Selection } from './replay.ts'
-import { GROUPS, type Group, type QueueEntry } from './replay-queue.ts'
+import type { QueueEntry } from './replay-queue.ts'
 import type { Runtime } from './runtime.ts'
 
 const declare = new Declarer<{ readonly runtime: Runtime; readonly streams: Intake }>()

@@ -8,16 +8,7 @@ import type { Batch, Position } from '../storage/log.ts'
 import { findPages, scanPages } from '../storage/paging.ts'
 import type { Refusal } from '../storage/storage.ts'
 import { justAfter, type Row, type Store, type Table, type Write } from '../storage/store.ts'
-
-export const GROUPS = [
-  'Connectivity',
-  'Data type',
-  'Data validation',
-  'Schema',
-  'Unknown error',
-  'Discard only',
-] as const
-export type Group = (typeof GROUPS)[number]
+import type { Group } from './groups.ts'
 
 /** Where a change stood in its stream, or would have: `skip` messages after `position`. */
 export interface Standing {

@@ -1,5 +1,5 @@
 import type { Problem } from '../model/problem.ts'
-import type { Group } from '../runtime/replay-queue.ts'
+import type { Group } from '../runtime/groups.ts'
 
 /** Why one record cannot go into its stream: the cause and the fix. */
 export class Refusal extends Error {

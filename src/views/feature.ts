@@ -37,6 +37,7 @@ function planOf(declared: readonly DeclaredView[], givens: Givens, report: Repor
   return {
     stages: views.map((view) => viewStage(view, viewLimits)),
     exposed: views.flatMap((view) => view.nodes.flatMap((node) => exposureOf(view, node) ?? [])),
+    keepsRecords: views.length > 0,
     describe: () => views.flatMap(viewLines),
     serve: ({ storage }) => new Views(views, storage),
   }

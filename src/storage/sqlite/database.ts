@@ -6,7 +6,11 @@ export type Parameter = string | number | null | Uint8Array
 /** Readers wait only while another process recovers the file after a crash, or closes it. */
 const READ_WAIT_MS = 60_000
 const WRITE_RETRY_MS = 1
-const PAGE_CACHE_KIB = 128 * 1024
+
+/** For a store whose rows are looked up at random. */
+export const LARGE_PAGE_CACHE_BYTES = 128 * 2 ** 20
+/** The log fills any cache as it grows, and is read in order, which needs none. */
+export const SMALL_PAGE_CACHE_BYTES = 8 * 2 ** 20
 
 // NORMAL leaves syncing a commit to WalSync, and the Checkpointer takes over from automatic checkpoints,
 // so that this thread does not wait for the disk. Recursive triggers make REPLACE fire delete triggers.
@@ -16,7 +20,6 @@ const SETTINGS = `
   PRAGMA checkpoint_fullfsync = ON;
   PRAGMA wal_autocheckpoint = 0;
   PRAGMA journal_size_limit = ${256 * 2 ** 20};
-  PRAGMA cache_size = -${PAGE_CACHE_KIB};
   PRAGMA temp_store = MEMORY;
   PRAGMA recursive_triggers = ON;
 `
@@ -33,10 +36,10 @@ export class Database {
     this.#connection = connect(path)
   }
 
-  static open(path: string): Database {
+  static open(path: string, pageCacheBytes: number): Database {
     const database = new Database(path)
     try {
-      database.exec(SETTINGS)
+      database.exec(`${SETTINGS} PRAGMA cache_size = -${pageCacheBytes / 1024}`)
       return database
     } catch (error) {
       database.close()

@@ -5,7 +5,7 @@ import { MillraceError, messageOf } from '../../model/problem.ts'
 import type { Commit, Lease, Owner, Storage } from '../storage.ts'
 import { Checkpointer } from './checkpointer.ts'
 import { Committer } from './committer.ts'
-import { Database } from './database.ts'
+import { Database, LARGE_PAGE_CACHE_BYTES } from './database.ts'
 import { Leases } from './lease.ts'
 import { prepareSchema } from './schema.ts'
 import { SqliteLog } from './sqlite-log.ts'
@@ -16,11 +16,15 @@ import { WalSync } from './wal-sync.ts'
 const POLL_MS = 20
 
 /** Opens the embedded log and store: one SQLite file in `folder`, which is made if it is missing. */
-export async function openSqliteStorage(folder: string, clock: Clock): Promise<Storage> {
+export async function openSqliteStorage(
+  folder: string,
+  clock: Clock,
+  pageCacheBytes = LARGE_PAGE_CACHE_BYTES,
+): Promise<Storage> {
   let database: Database | undefined
   try {
     await mkdir(folder, { recursive: true })
-    database = Database.open(resolve(folder, 'millrace.db'))
+    database = Database.open(resolve(folder, 'millrace.db'), pageCacheBytes)
     await prepareSchema(database)
     return new SqliteStorage(database, await WalSync.open(database), clock)
   } catch (error) {
