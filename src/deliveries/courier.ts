@@ -1,6 +1,6 @@
 import { counted } from '../runtime/operation-parts.ts'
 import type { Effects } from '../runtime/stage.ts'
-import { type Bookmark, EntryBookmark, PlaceBookmark } from './bookmark.ts'
+import { EntryBookmark, PlaceBookmark } from './bookmark.ts'
 import { type Counts, countsOf } from './counts.ts'
 import { sealOf } from './epoch.ts'
 import type { Item, Pending } from './item.ts'
@@ -24,12 +24,9 @@ export interface Carried {
 /** Where the items begin: all before these offsets is committed. */
 type Start = ReadonlyMap<number, number>
 
-interface Way {
+interface Way extends Pick<Route, 'idPrefix' | 'prepare' | 'bookmark'> {
   /** `live`, `replay` or a load's id. */
   readonly lane: string
-  readonly idPrefix: string
-  readonly prepare: Route['prepare']
-  readonly bookmark: Bookmark | undefined
 }
 
 const LIVE = 'live'

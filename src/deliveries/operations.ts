@@ -1,7 +1,6 @@
 import type { ZodType } from 'zod'
-import { MillraceError } from '../model/problem.ts'
 import { Declarer, type Zod } from '../runtime/operation.ts'
-import { cursorField, problemSchema, warningLines } from '../runtime/operation-parts.ts'
+import { checkIdCursor, cursorField, problemSchema, warningLines } from '../runtime/operation-parts.ts'
 import type { Deliveries } from './deliveries.ts'
 import { LOAD_STATES, type LoadReport, loadLines } from './loads/report.ts'
 
@@ -42,10 +41,7 @@ const loads = declare.listing({
   output: loadSchema,
   async page({ deliveries }, { delivery, cursor = '' }, limit) {
     if (delivery !== undefined) deliveries.named(delivery)
-    if (!/^\w*$/.test(cursor)) {
-      const fix = 'Use the cursor of an earlier page, or none.'
-      throw new MillraceError('usage', { code: 'bad-cursor', cause: 'this is no cursor of the loads.', fix })
-    }
+    checkIdCursor(cursor, 'the loads')
     const found = await deliveries.page(cursor, limit + 1)
     const [page, more] = [found.slice(0, limit), found.length > limit]
     const items = page

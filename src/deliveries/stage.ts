@@ -23,10 +23,8 @@ export function deliveryStage(delivery: Delivery, schedule: Schedule): Stage {
     replaysMax: delivery.target.method === 'insert' ? LISTED_MAX : undefined,
     superseding: supersedingOf(delivery),
     async errands(store) {
-      const unfinished = await (await Loads.open(store, schedule)).unfinished()
-      return unfinished.flatMap(({ request, progress }) =>
-        request.delivery === name ? [progress.position] : [],
-      )
+      const unfinished = await (await Loads.open(store, schedule)).unfinishedOf(name)
+      return unfinished.map(({ progress }) => progress.position)
     },
     async open(surroundings, effects) {
       const { store, shard, clock, stopping } = surroundings

@@ -86,10 +86,7 @@ export class DeliveryWorker implements StageWorker {
   /** Asked only where the answer matters. */
   async #isLoading(): Promise<boolean> {
     const { delivery } = this.#parts
-    return (
-      leavesNoRow(delivery) &&
-      (await this.#loads.unfinished()).some(({ request }) => request.delivery === delivery.name)
-    )
+    return leavesNoRow(delivery) && (await this.#loads.unfinishedOf(delivery.name)).length > 0
   }
 
   /** Keys then move to partitions whose offsets are lower. */

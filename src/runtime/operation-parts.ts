@@ -2,11 +2,18 @@
 
 import type { ZodOptional, ZodString, ZodType } from 'zod'
 import type { JsonObject } from '../model/json.ts'
-import { formatProblem, type Problem } from '../model/problem.ts'
+import { formatProblem, MillraceError, type Problem } from '../model/problem.ts'
 import type { Zod } from './operation.ts'
 
 export function cursorField(z: Zod): ZodOptional<ZodString> {
   return z.string().optional().describe('Where to go on, as an earlier page gave it.')
+}
+
+/** For a list whose cursor is the id of its last item. */
+export function checkIdCursor(cursor: string | undefined, list: string): void {
+  if (/^\w*$/.test(cursor ?? '')) return
+  const fix = 'Use the cursor of an earlier page, or none.'
+  throw new MillraceError('usage', { code: 'bad-cursor', cause: `this is no cursor of ${list}.`, fix })
 }
 
 export function problemSchema(z: Zod): ZodType<Problem> {

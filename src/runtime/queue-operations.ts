@@ -5,7 +5,7 @@ import { MillraceError } from '../model/problem.ts'
 import { suggest } from '../model/suggest.ts'
 import { GROUPS, type Group } from './groups.ts'
 import { Declarer, type Zod } from './operation.ts'
-import { counted, cursorField } from './operation-parts.ts'
+import { checkIdCursor, counted, cursorField } from './operation-parts.ts'
 import type { Intake, Selection } from './replay.ts'
 import type { QueueEntry } from './replay-queue.ts'
 import type { Runtime } from './runtime.ts'
@@ -35,10 +35,7 @@ const errors = declare.listing({
     }),
   async page({ runtime }, { stage, group, cursor }, limit) {
     if (stage !== undefined) await requireRejecter(runtime, stage)
-    if (!/^\w*$/.test(cursor ?? '')) {
-      const fix = 'Use the cursor of an earlier page, or none.'
-      throw new MillraceError('usage', { code: 'bad-cursor', cause: 'this is no cursor of the queue.', fix })
-    }
+    checkIdCursor(cursor, 'the queue')
     const pages = runtime.queue.pages({ stage, group }, cursor)
     const entries: QueueEntry[] = (await pages.next()).value ?? []
     const more = entries.length > limit || !(await pages.next()).done

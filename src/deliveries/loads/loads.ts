@@ -92,6 +92,10 @@ export class Loads {
     return this.get(await this.#ids('open', '', OPEN_MAX))
   }
 
+  async unfinishedOf(delivery: string): Promise<Load[]> {
+    return (await this.unfinished()).filter(({ request }) => request.delivery === delivery)
+  }
+
   /**
    * The earliest of these that can run, one for each delivery. A load follows live delivery: it begins once that
    * has passed its end. One of a paused or removed delivery leaves its turn to others.
