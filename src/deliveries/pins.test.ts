@@ -1,6 +1,7 @@
-import { describe, expect, test } from 'vitest'
+import { describe, expect, test, vi } from 'vitest'
 import { upTo } from '../runtime/testing/rig.ts'
 import { Refused } from './destination.ts'
+import { SqlDestination } from './sql/sql-destination.ts'
 import { DeliveryRig, put, remove } from './testing/rig.ts'
 
 const BACK_AGAIN = [put({ id: 1, v: 1 }), remove(1), put({ id: 1, v: 2 })]
@@ -41,6 +42,18 @@ describe.each([1, 1000])(
     })
   },
 )
+
+test('deletes without a variation apply though their first look-up is refused', async () => {
+  const lookUp = vi
+    .spyOn(SqlDestination.prototype, 'variations')
+    .mockRejectedValueOnce(new Refused('Schema', 'No.'))
+  const rig = await DeliveryRig.onSqlite()
+  await rig.deliver(put({ id: 1, v: 1 }), put({ id: 2, v: 1 }))
+  await rig.deliver(remove(1), remove(2))
+  expect(lookUp).toHaveBeenCalled()
+  lookUp.mockRestore()
+  expect(await rig.site.rows('out')).toMatchObject([{ _deleted: true }, { _deleted: true }])
+})
 
 test('deletes and new records of the same keys share batches', async () => {
   const rig = await DeliveryRig.onSqlite()

@@ -67,10 +67,9 @@ export class Pins {
     await this.#resolve(items, await this.#recall(items))
   }
 
-  /** Applies the pins that there are, once to each item, and gives the bare deletes that none covers. */
+  /** Applies the pins that there are to the items that are not yet prepared, and gives the bare deletes that none covers. */
   async #recall(items: readonly Pending[]): Promise<Set<Pending>> {
     const fresh = items.filter(({ change }) => !change.isPrepared)
-    for (const { change } of fresh) change.isPrepared = true
     const unpinned = new Set(fresh.filter(({ change }) => change.isBare))
     const covered = await this.#upToLastPin(fresh)
     const pins = await this.#read('bare', covered.map(keyOf))
@@ -95,8 +94,11 @@ export class Pins {
   /** Gives each of these bare deletes the highest variation of its row and of the items before it. */
   async #resolve(items: readonly Pending[], unpinned: ReadonlySet<Pending>): Promise<Pending[]> {
     const bare = [...unpinned]
+    const stored =
+      bare.length > 0 ? await this.#parts.destination.variations?.(bare.map(({ change }) => change.row)) : []
+    // Only now, as after a refusal of the look-up the items come again.
+    for (const { change } of items) change.isPrepared = true
     if (bare.length === 0) return bare
-    const stored = await this.#parts.destination.variations?.(bare.map(({ change }) => change.row))
     const highest = new Map(bare.map((item, at) => [keyOf(item), stored?.[at] ?? 'null']))
     for (const item of items) {
       const before = highest.get(keyOf(item))
