@@ -1,8 +1,8 @@
 import type { IncomingMessage } from 'node:http'
 import { promisify } from 'node:util'
 import { gunzip, type Inflate, inflate } from 'node:zlib'
+import { formatBytes } from '../model/bytes.ts'
 import { messageOf } from '../model/problem.ts'
-import { formatBytes } from '../model/units.ts'
 import { HttpError } from './errors.ts'
 
 const SMALL_BYTES_MAX = 2 ** 18

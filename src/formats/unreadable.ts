@@ -1,4 +1,4 @@
-import { formatBytes } from '../model/units.ts'
+import { formatBytes } from '../model/bytes.ts'
 
 /** Text that no setting could make a record of. */
 export interface Unreadable {

@@ -38,6 +38,8 @@ export interface StreamDefinition {
   /** Without it, the stream keeps everything. */
   readonly retention?: Retention | undefined
   readonly derivation?: Derivation | undefined
+  /** A source writes it. */
+  readonly isCaptured?: boolean | undefined
 }
 
 export function defaultStream(name: string): StreamDefinition {

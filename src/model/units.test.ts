@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest'
-import { byteSize, duration, formatBytes } from './units.ts'
+import { formatBytes } from './bytes.ts'
+import { byteSize, duration } from './units.ts'
 
 test('durations are read as milliseconds', () => {
   const texts = ['0s', '500ms', '1.5 s', '5m', '12h', '30d', '2w']

@@ -3,7 +3,7 @@ import type { Connection } from '../connections/settings.ts'
 import type { Path } from '../model/json.ts'
 import type { Limits } from '../model/limits.ts'
 import type { Report } from '../model/problem.ts'
-import type { StreamDefinition } from '../model/stream.ts'
+import type { FieldType, StreamDefinition } from '../model/stream.ts'
 import type { Exposure } from '../storage/store.ts'
 import type { Runtime } from './runtime.ts'
 import type { Stage, Task } from './stage.ts'
@@ -15,7 +15,21 @@ export interface Wiring {
   readonly path: Path
   readonly reads: readonly { readonly stream: string; readonly path: Path }[]
   readonly writes: readonly { readonly definition: StreamDefinition; readonly path: Path }[]
+  /** Only where an outside system decides on streams too: whether one that was found there is still the stage's. */
+  claims?(found: FoundStream): boolean
 }
+
+/** A stream as an outside system describes it. It is stored, so that commands need not ask. */
+export interface FoundStream {
+  readonly name: string
+  /** What the system calls it, such as a schema and a table. */
+  readonly origin: readonly string[]
+  readonly key: readonly string[]
+  readonly fields: readonly (readonly [name: string, type: FieldType])[]
+}
+
+/** By the name of the stage that writes them. */
+export type FoundStreams = ReadonlyMap<string, readonly FoundStream[]>
 
 /** What a feature is handed to plan with. Nothing is open yet. */
 export interface Givens {
@@ -40,6 +54,8 @@ export interface Plan<Service> {
   readonly keepsRecords?: boolean
   /** What `check` prints. */
   describe(): string[]
+  /** Like `inspect`, and before it. The project is then planned again, with these streams in its catalog. */
+  survey?(report: Report): Promise<FoundStreams>
   /** Asks outside systems whether they fit the plan, and changes nothing there. Paths begin inside the section. */
   inspect?(report: Report): Promise<void>
   /** What the feature's operations work with, once the data is open. */

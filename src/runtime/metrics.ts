@@ -19,6 +19,15 @@ const FROM_STATUS: readonly StatusMetric[] = [
   perStage('rejected_total', 'What a stage has put in the replay queue.', ({ counts }) => counts.rejected),
   perStage('lag', 'Messages that a stage has yet to read.', ({ lag }) => lag),
   {
+    name: 'millrace_source_retained_bytes',
+    help: 'The log that its server keeps for a source.',
+    labelNames: STAGE_LABELS,
+    samples: ({ stages }) =>
+      stages.flatMap(({ name, kind, retainedBytes }): Sample[] =>
+        retainedBytes === undefined ? [] : [[{ stage: name, kind }, retainedBytes]],
+      ),
+  },
+  {
     name: 'millrace_stage_count',
     help: 'Each of the counts in the status of a stage.',
     labelNames: [...STAGE_LABELS, 'count'],

@@ -1,6 +1,7 @@
 import { Declarer } from './operation.ts'
 import { problemSchema } from './operation-parts.ts'
 import type { Runtime } from './runtime.ts'
+import { SNAPSHOT_STATES } from './stage.ts'
 import { STAGE_STATES } from './status.ts'
 import { statusLines } from './status-lines.ts'
 
@@ -13,11 +14,18 @@ const status = declare.action({
   input: (z) => z.strictObject({}),
   output: (z) => {
     const queued = z.int().describe('Its entries in the replay queue.')
+    const snapshot = z.object({
+      table: z.string(),
+      stream: z.string(),
+      state: z.enum(SNAPSHOT_STATES),
+      rows: z.int().describe('How many it has read.'),
+      rowsEstimate: z.int().optional().describe("From the server's statistics."),
+    })
     const stage = z.object({
       name: z.string(),
       kind: z.string(),
       state: z.enum(STAGE_STATES),
-      lag: z.int().describe('The messages that it has yet to read.'),
+      lag: z.int().describe('The messages that it has yet to read, or the rows that its snapshots have.'),
       lagByStream: z.record(z.string(), z.int()),
       lagByPartition: z
         .array(z.object({ topic: z.string(), partition: z.int(), lag: z.int() }))
@@ -29,6 +37,8 @@ const status = declare.action({
       queued,
       warnings: z.array(problemSchema(z)).readonly(),
       failure: z.string().optional(),
+      snapshots: z.array(snapshot).readonly().optional().describe('Only of a source that has tables.'),
+      retainedBytes: z.int().optional().describe('The log that its server keeps for a source.'),
     })
     const stream = z.object({
       name: z.string(),

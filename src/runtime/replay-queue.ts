@@ -2,9 +2,9 @@ import { createHash, randomInt } from 'node:crypto'
 import type { Clock } from '../model/clock.ts'
 import { encode } from '../model/code.ts'
 import { fieldText } from '../model/json-text.ts'
-import { type LoggedMessage, messageText } from '../model/message.ts'
+import { type LoggedMessage, type Message, messageText } from '../model/message.ts'
 import { MillraceError } from '../model/problem.ts'
-import type { Batch, Position } from '../storage/log.ts'
+import type { Batch, Log, Position } from '../storage/log.ts'
 import { findPages, scanPages } from '../storage/paging.ts'
 import type { Refusal } from '../storage/storage.ts'
 import { justAfter, type Row, type Store, type Table, type Write } from '../storage/store.ts'
@@ -47,6 +47,14 @@ export interface QueueEntry extends Rejection {
   readonly superseded?: boolean
   /** Waits for its stage to try it again. */
   readonly requested?: boolean
+}
+
+/** A record that could not go into a stream. */
+export interface TurnedAway {
+  readonly stream: string
+  readonly rejection: Rejection
+  /** How many of its commit's messages, for any stream, came before it. */
+  readonly at: number
 }
 
 export type Rejecter = Pick<QueueEntry, 'stage' | 'intake' | 'shard'>
@@ -109,6 +117,31 @@ export class ReplayQueue {
     const id =
       rejection.subject === undefined ? this.#nextId(timeMs) : subjectId(rejecter.stage, rejection.subject)
     return this.update({ ...rejection, ...rejecter, id, timeMs })
+  }
+
+  /**
+   * Queues records beside the messages of their commit, which has yet to be made. Another sender may commit first.
+   * A replay then takes some older changes for newer, never the reverse.
+   */
+  async addTurnedAway(
+    records: readonly TurnedAway[],
+    messages: readonly Message[],
+    log: Log,
+  ): Promise<Write[]> {
+    const ends = new Map<string, Position>()
+    const counts = new Map<string, number>()
+    const writes: Write[] = []
+    let counted = 0
+    for (const { stream, rejection, at } of records) {
+      for (const message of messages.slice(counted, at))
+        counts.set(message.stream, (counts.get(message.stream) ?? 0) + 1)
+      counted = at
+      const position = ends.get(stream) ?? (await log.end([stream]))
+      ends.set(stream, position)
+      const standing = { stream, position, skip: log.hasOneOrder ? (counts.get(stream) ?? 0) : 0 }
+      writes.push(this.add({ stage: stream, intake: true }, { ...rejection, standing }))
+    }
+    return writes
   }
 
   /** Queues a message under the stream that it was on its way into. */

@@ -31,7 +31,7 @@ export interface RunnerParts extends Surroundings {
 }
 
 const RETRY_MS_MIN = 100
-const RETRY_MS_MAX = 30_000
+const REPEAT_LOG_MS = 15_000
 
 /** How soon to look again at a shard that cannot be worked yet. */
 export const NOT_YET_MS = 100
@@ -43,11 +43,15 @@ export abstract class Runner {
   protected readonly parts: RunnerParts
   /** Ends a rest. */
   protected readonly alarm: Bell
+  protected readonly retryMsMax: number = 30_000
   /** Messages of the last commit that a broker would not take. The next commit must account for them. */
   protected refusals: readonly Refusal[] = []
   /** Known here even when the store cannot take the news, as on a full disk. */
   failure: string | undefined
+  /** What was thrown, while there is a `failure`. */
+  protected cause: unknown
   #owner: Owner | undefined
+  #loggedMs = 0
   #failuresInRow = 0
 
   constructor(name: string, post: Post, parts: RunnerParts) {
@@ -103,22 +107,29 @@ export abstract class Runner {
     return this.#owner
   }
 
+  /** See `StageSurroundings.secure`. */
+  protected async secure(owner: Owner, writes: readonly Write[] = []): Promise<void> {
+    if (writes.length > 0) await owner.note(writes)
+    await this.parts.storage.flush()
+  }
+
   /** Commits a turn's effects with the progress that they make, and returns that progress. */
   protected async commit(effects: Effects, progress: Progress, endsFailure: boolean): Promise<Progress> {
-    const { queue, ledger } = this.parts
+    const { queue, ledger, storage } = this.parts
+    const { relinks, messages, turnedAway } = effects
     const { index, count } = this.post.shard
     const counts = { ...progress.counts }
-    effects.count('rejected', effects.rejections.length)
+    effects.count('rejected', effects.rejections.length + effects.turnedAway.length)
     for (const [name, amount] of effects.counts) counts[name] = (counts[name] ?? 0) + amount
     const advanced = { ...progress, counts, shardCount: count }
     const rejecter = { stage: this.name, intake: false, shard: index || undefined }
     const writes: Write[] = effects.writes.concat(
       effects.resolved.map((subject) => queue.withdraw(this.name, subject)),
       effects.rejections.map((rejection) => queue.add(rejecter, rejection)),
+      turnedAway.length > 0 ? await queue.addTurnedAway(turnedAway, messages, storage.log) : [],
       ledger.setProgress(this.name, index, advanced),
     )
     if (endsFailure && progress.failure !== undefined) writes.push(ledger.setFailure(this.name, index, null))
-    const { relinks, messages } = effects
     this.refusals = await (this.#owner as Owner).commit({ writes, relinks, messages })
     if (!endsFailure) return advanced
     this.failure = undefined
@@ -127,16 +138,22 @@ export abstract class Runner {
   }
 
   async #reportFailure(error: unknown): Promise<void> {
-    const { ledger, logger, bell } = this.parts
+    const { ledger, logger, bell, clock } = this.parts
     const place = { stage: this.name, shard: this.post.shard.index }
     if (error instanceof Fenced) return logger.info(place, `${this.name}: ${error.message}`)
-    this.failure = messageOf(error).replace(/\n\s*/g, ' ')
+    const failure = messageOf(error).replace(/\n\s*/g, ' ')
+    const isOldNews = failure === this.failure && clock.monotonicMs() - this.#loggedMs < REPEAT_LOG_MS
+    this.failure = failure
+    this.cause = error
     this.#failuresInRow++
-    // An error that explains itself needs no stack trace.
-    logger.error(
-      error instanceof MillraceError ? place : { ...place, err: error },
-      `${this.name} failed and will be retried: ${this.failure}`,
-    )
+    if (!isOldNews) {
+      this.#loggedMs = clock.monotonicMs()
+      // An error that explains itself needs no stack trace.
+      logger.error(
+        error instanceof MillraceError ? place : { ...place, err: error },
+        `${this.name} failed and will be retried: ${failure}`,
+      )
+    }
     // If the store itself is what fails, the log line above says so.
     await this.#owner?.note([ledger.setFailure(this.name, place.shard, this.failure)]).catch(() => {})
     bell.ring()
@@ -151,7 +168,7 @@ export abstract class Runner {
 
   /** Exponential, with jitter so that workers do not all return at once. */
   #retryDelayMs(): number {
-    const ceilingMs = Math.min(RETRY_MS_MAX, RETRY_MS_MIN * 2 ** this.#failuresInRow)
+    const ceilingMs = Math.min(this.retryMsMax, RETRY_MS_MIN * 2 ** this.#failuresInRow)
     return ceilingMs * (0.5 + Math.random() / 2)
   }
 }

@@ -17,7 +17,7 @@ import { ReplayQueue } from './replay-queue.ts'
 import { retentionTask } from './retention.ts'
 import type { RunnerParts, Turn } from './runner.ts'
 import { SoloCrew } from './solo-crew.ts'
-import { feedsOf, type Stage, type Task } from './stage.ts'
+import { feedsOf, type ShownTask, type Stage, type Task } from './stage.ts'
 import { fedBy, withFeeders } from './stage-graph.ts'
 import { type Status, stageStatus, streamStatuses } from './status.ts'
 
@@ -54,7 +54,7 @@ export class Runtime {
   readonly stages: readonly Stage[]
   readonly #parts: RunnerParts
   readonly #streams: readonly string[]
-  readonly #operated: readonly (Stage | Required<Task>)[]
+  readonly #operated: readonly (Stage | ShownTask)[]
   readonly #observers = new Set<(turn: Turn) => void>()
   readonly #closing = new AbortController()
   readonly #crew: Crew
@@ -69,7 +69,7 @@ export class Runtime {
     this.ledger = ledger
     this.stages = stages
     this.#streams = streams.map(({ name }) => name)
-    this.#operated = [...tasks.filter((task): task is Required<Task> => task.kind !== undefined), ...stages]
+    this.#operated = [...tasks.filter((task): task is ShownTask => task.kind !== undefined), ...stages]
     const observe = (turn: Turn): void => {
       for (const observer of this.#observers) observer(turn)
     }

@@ -1,7 +1,6 @@
 import type { LoggedMessage } from '../model/message.ts'
 import type { Batch, ReadLimits } from '../storage/log.ts'
 import type { Owner } from '../storage/storage.ts'
-import type { Write } from '../storage/store.ts'
 import type { Feed } from './feed.ts'
 import type { Post } from './post.ts'
 import type { QueueEntry } from './replay-queue.ts'
@@ -76,10 +75,7 @@ export class StageRunner extends Runner {
         stopping,
         admit: (message) => [message],
         evictOthers: () => this.#evictOthers(evicted),
-        async secure(writes: readonly Write[] = []) {
-          if (writes.length > 0) await owner.note(writes)
-          await storage.flush()
-        },
+        secure: (writes) => this.secure(owner, writes),
       })
       // Only now, as until the commit above their outboxes were the only record of what a broker had refused.
       if (session) for (const other of evicted) await other.commit({ writes: [], messages: [] })

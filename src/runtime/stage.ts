@@ -6,7 +6,7 @@ import type { Batch, Log, Position, Shard } from '../storage/log.ts'
 import type { Refusal } from '../storage/storage.ts'
 import type { Relink, Store, Write } from '../storage/store.ts'
 import type { Ledger } from './ledger.ts'
-import type { QueueEntry, Rejection, ReplayQueue } from './replay-queue.ts'
+import type { QueueEntry, Rejection, ReplayQueue, TurnedAway } from './replay-queue.ts'
 
 /** What one turn of a stage or task hands back. The runtime commits all of it, or none. */
 export class Effects {
@@ -16,12 +16,30 @@ export class Effects {
   readonly rejections: Rejection[] = []
   /** The subjects of earlier rejections that no longer hold. */
   readonly resolved: string[] = []
+  /** Only from a task. */
+  readonly turnedAway: TurnedAway[] = []
   readonly counts = new Map<string, number>()
+
+  get isEmpty(): boolean {
+    const { writes, relinks, messages, rejections, resolved, turnedAway, counts } = this
+    return (
+      counts.size === 0 && [writes, relinks, messages, rejections, resolved, turnedAway].every(isEmptyList)
+    )
+  }
+
+  /** Queues a record that was on its way into a stream. It is listed and replayed as one that `send` rejected. */
+  turnAway(stream: string, rejection: Rejection): void {
+    this.turnedAway.push({ stream, rejection, at: this.messages.length })
+  }
 
   /** Adds to one of the counts that `status` shows. */
   count(name: string, amount = 1): void {
     this.counts.set(name, (this.counts.get(name) ?? 0) + amount)
   }
+}
+
+function isEmptyList(list: readonly unknown[]): boolean {
+  return list.length === 0
 }
 
 /** What the runtime hands to a stage or task. Neither writes anything but through `Effects`. */
@@ -31,16 +49,9 @@ export interface Surroundings {
   readonly logger: Logger
 }
 
-export interface StageSurroundings extends Surroundings {
-  /** The part of the stage's streams that this worker is given. Without a cluster, it is all of them. */
-  readonly shard: Shard
-  /** Once this resolves, the other shards owe no messages, and commit nothing until they have opened again. */
-  evictOthers(): Promise<void>
+/** What the owner of a shard is handed. */
+interface OwnerSurroundings extends Surroundings {
   readonly log: Log
-  readonly ledger: Pick<Ledger, 'progress' | 'isPaused'>
-  readonly queue: Pick<ReplayQueue, 'get'>
-  /** What `take` would be given for a message that was read from `log`. */
-  admit(message: LoggedMessage): readonly LoggedMessage[]
   /**
    * Comes before anything leaves the process: makes all commits durable, and with them these writes.
    * Writing throws if another worker has taken over the shard.
@@ -48,6 +59,17 @@ export interface StageSurroundings extends Surroundings {
   secure(writes?: readonly Write[]): Promise<void>
   /** Aborts when the shard is to be given up. The turn in progress is still committed. */
   readonly stopping: AbortSignal
+}
+
+export interface StageSurroundings extends OwnerSurroundings {
+  /** The part of the stage's streams that this worker is given. Without a cluster, it is all of them. */
+  readonly shard: Shard
+  /** Once this resolves, the other shards owe no messages, and commit nothing until they have opened again. */
+  evictOthers(): Promise<void>
+  readonly ledger: Pick<Ledger, 'progress' | 'isPaused'>
+  readonly queue: Pick<ReplayQueue, 'get'>
+  /** What `take` would be given for a message that was read from `log`. */
+  admit(message: LoggedMessage): readonly LoggedMessage[]
 }
 
 /**
@@ -139,9 +161,46 @@ export function feedsOf({ reads, exchange }: Stage): readonly string[] {
   return exchange ? [...reads, exchange.stream] : reads
 }
 
+export interface TaskSurroundings extends OwnerSurroundings {
+  /** Makes the next step due at once. */
+  wake(): void
+  /** Makes the topics of streams that the project did not know of at its start. */
+  prepare(streams: readonly string[]): Promise<void>
+}
+
+/**
+ * A task at work. Its steps never overlap, and each sees the effects of the one before. After a failure or a pause
+ * the runtime closes it and opens a new one, so it may keep in memory what it has written. A failure is retried, but
+ * a `MillraceError` of any kind other than `unavailable` ends `run --until-idle`.
+ */
 export interface TaskWorker {
   /** Does one bounded, resumable step, and says in how many milliseconds the next is due. */
   step(effects: Effects): Promise<number>
+  /** Whether it has unfinished work, though it rests. */
+  isBusy?(): boolean
+  /** What `status` should point out. */
+  warnings?(): readonly Problem[]
+  /** Ends its connections. */
+  close?(): Promise<void>
+}
+
+export const SNAPSHOT_STATES = ['waiting', 'reading', 'done'] as const
+
+/** How far the latest reading of a whole table has come. */
+export interface SnapshotProgress {
+  readonly table: string
+  readonly stream: string
+  readonly state: (typeof SNAPSHOT_STATES)[number]
+  readonly rows: number
+  readonly rowsEstimate?: number | undefined
+}
+
+/** What `status` shows of a task, besides what the runtime counts. */
+export interface TaskReport {
+  readonly snapshots?: readonly SnapshotProgress[] | undefined
+  /** The log that a server keeps for it. */
+  readonly retainedBytes?: number | undefined
+  readonly warnings?: readonly Problem[]
 }
 
 /** Is driven by time or by the outside world, and has one owner. */
@@ -149,5 +208,10 @@ export interface Task {
   readonly name: string
   /** Such as `source`. A task without a kind is housekeeping: not shown, not paused. */
   readonly kind?: string
-  open(surroundings: Surroundings): Promise<TaskWorker>
+  open(surroundings: TaskSurroundings): Promise<TaskWorker>
+  /** Works in any process, whether or not the task runs. */
+  report?(surroundings: Surroundings): Promise<TaskReport>
 }
+
+/** A task that users see and operate. */
+export type ShownTask = Task & { readonly kind: string }

@@ -1,3 +1,4 @@
+import { formatBytes } from '../model/bytes.ts'
 import { groupBy } from '../model/group-by.ts'
 import { warningLines } from './operation-parts.ts'
 import type { StageStatus, Status } from './status.ts'
@@ -16,6 +17,7 @@ export function statusLines({ stages, streams }: Status): string[] {
       streams.map((stream) => [stream.name, stream.messages, stream.queued]),
     ),
     ...[...groupBy(stages, ({ kind }) => kind)].map(([kind, ofKind]) => ownCounts(kind, ofKind)),
+    table(['SOURCE', 'TABLE', 'SNAPSHOT', 'ROWS'], stages.flatMap(snapshotRows)),
     [...stages.flatMap(notices), ...(queued ? ['List the errors with `millrace errors`.'] : [])],
   ].filter((lines) => lines.length > 0)
   if (parts.length === 0) return ['The project has no stages and no streams yet.']
@@ -38,9 +40,21 @@ function ownCounts(kind: string, stages: readonly StageStatus[]): string[] {
   )
 }
 
-function notices({ name, failure, warnings }: StageStatus): string[] {
+function snapshotRows({ name, snapshots = [] }: StageStatus): Cell[][] {
+  return snapshots.map(({ table, state, rows, rowsEstimate = 0 }) => {
+    const share =
+      state === 'reading' && rowsEstimate > rows ? `, ${Math.floor((100 * rows) / rowsEstimate)}%` : ''
+    return [name, table, state + share, rows]
+  })
+}
+
+function notices({ name, failure, warnings, retainedBytes }: StageStatus): string[] {
+  const kept =
+    retainedBytes === undefined
+      ? []
+      : [`The server of ${name} keeps ${formatBytes(retainedBytes)} of log for it.`]
   const failing = failure === undefined ? [] : [`${name} failed: ${failure}`]
-  return [...failing, ...warnings.flatMap((warning) => warningLines({ place: name, ...warning }))]
+  return [...kept, ...failing, ...warnings.flatMap((warning) => warningLines({ place: name, ...warning }))]
 }
 
 /** Numbers are aligned to the right. */

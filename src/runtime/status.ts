@@ -1,16 +1,16 @@
 import type { Problem } from '../model/problem.ts'
 import type { PartitionLag } from '../storage/log.ts'
 import type { RunnerParts } from './runner.ts'
-import { feedsOf, type Stage, type Task } from './stage.ts'
+import { feedsOf, type ShownTask, type Stage, type TaskReport } from './stage.ts'
 
 /** `stopped` means that no `run` is at work on this stage. */
 export const STAGE_STATES = ['running', 'paused', 'failing', 'stopped'] as const
 
-export interface StageStatus {
+export interface StageStatus extends Omit<TaskReport, 'warnings'> {
   readonly name: string
   readonly kind: string
   readonly state: (typeof STAGE_STATES)[number]
-  /** Messages that it has yet to read. */
+  /** Messages that it has yet to read, or about how many rows its snapshots have. */
   readonly lag: number
   readonly lagByStream: Readonly<Record<string, number>>
   /** Only on Kafka. */
@@ -44,11 +44,14 @@ export interface Observed {
 }
 
 export async function stageStatus(
-  subject: Stage | Required<Task>,
+  subject: Stage | ShownTask,
   observed: Observed,
-  { ledger, queue, storage: { log } }: RunnerParts,
+  parts: RunnerParts,
 ): Promise<StageStatus> {
+  const { ledger, queue } = parts
+  const { log } = parts.storage
   const { name, kind } = subject
+  const { warnings = [], ...report } = ('report' in subject && (await subject.report?.(parts))) || {}
   const progress = await ledger.progress(name)
   const reads = 'reads' in subject ? feedsOf(subject) : []
   const end = await log.end(reads)
@@ -61,7 +64,7 @@ export async function stageStatus(
     name,
     kind,
     state: (await ledger.isPaused(name)) ? 'paused' : unpaused,
-    lag: lags.reduce((sum, [, lag]) => sum + lag, 0),
+    lag: lags.reduce((sum, [, lag]) => sum + lag, rowsLeft(report)),
     lagByStream: Object.fromEntries(lags),
     lagByPartition: log.distances?.(progress.position, end),
     busy: progress.busy,
@@ -73,8 +76,10 @@ export async function stageStatus(
         .filter((stream) => reads.includes(stream))
         .map((stream) => missedMessages(name, stream)),
       ...progress.warnings,
+      ...warnings,
     ],
     failure,
+    ...report,
   }
 }
 
@@ -90,6 +95,12 @@ export async function streamStatuses(
     messages: totals.get(name) ?? 0,
     queued: queued[index] ?? 0,
   }))
+}
+
+function rowsLeft({ snapshots = [] }: TaskReport): number {
+  return snapshots
+    .filter(({ state }) => state !== 'done')
+    .reduce((sum, { rows, rowsEstimate = 0 }) => sum + Math.max(1, rowsEstimate - rows), 0)
 }
 
 function missedMessages(name: string, stream: string): Problem {

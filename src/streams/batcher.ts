@@ -2,7 +2,7 @@ import type { Clock } from '../model/clock.ts'
 import type { Message } from '../model/message.ts'
 import { MillraceError, messageOf } from '../model/problem.ts'
 import { counted } from '../runtime/operation-parts.ts'
-import type { Rejection, ReplayQueue } from '../runtime/replay-queue.ts'
+import type { Rejection, ReplayQueue, TurnedAway } from '../runtime/replay-queue.ts'
 import { type Position, START } from '../storage/log.ts'
 import { MessagesRefused, type Storage } from '../storage/storage.ts'
 import type { Write } from '../storage/store.ts'
@@ -19,20 +19,11 @@ export interface Origin {
   readonly line: number
 }
 
-interface Placed {
-  readonly stream: string
-  readonly rejection: Rejection
-  /** How many of the batch's messages for that stream came before it. */
-  readonly before: number
-}
-
 interface Batch<From> {
   readonly messages: Message[]
   /** One for each message. */
   readonly origins: From[]
-  /** How many of the messages are for each stream. */
-  readonly counts: Map<string, number>
-  readonly rejections: Placed[]
+  readonly rejections: TurnedAway[]
   length: number
 }
 
@@ -60,15 +51,13 @@ export class Batcher<From extends Origin = Origin> {
   }
 
   add(message: Message, origin: From): void {
-    const { counts } = this.#batch
-    counts.set(message.stream, (counts.get(message.stream) ?? 0) + 1)
     this.#batch.origins.push(origin)
     this.#batch.messages.push(message)
     this.#batch.length += message.key.length + (message.payload?.length ?? 0)
   }
 
   reject(stream: string, rejection: Rejection): void {
-    this.#batch.rejections.push({ stream, rejection, before: this.#batch.counts.get(stream) ?? 0 })
+    this.#batch.rejections.push({ stream, rejection, at: this.#batch.messages.length })
     this.#batch.length += rejection.message.length
   }
 
@@ -92,10 +81,11 @@ export class Batcher<From extends Origin = Origin> {
 
   async #write(batch: Batch<From>): Promise<void> {
     const { messages, rejections } = batch
-    const writes = rejections.length > 0 ? await this.#queueWrites(rejections) : []
+    const { storage, queue } = this.#surroundings
+    const writes = rejections.length > 0 ? await queue.addTurnedAway(rejections, messages, storage.log) : []
     if (messages.length + writes.length === 0) return
     try {
-      await this.#surroundings.storage.commit({ writes, messages })
+      await storage.commit({ writes, messages })
     } catch (error) {
       if (!(error instanceof MessagesRefused)) throw this.#notStored(error)
       await this.#queueRefused(error, batch, writes)
@@ -105,11 +95,11 @@ export class Batcher<From extends Origin = Origin> {
 
   async #queueRefused(
     { refusals }: MessagesRefused,
-    { messages, origins, counts }: Batch<From>,
+    { messages, origins }: Batch<From>,
     writes: Write[],
   ): Promise<void> {
     const { storage, queue } = this.#surroundings
-    const ends = await this.#endsOf(counts.keys())
+    const ends = await this.#endsOf(refusals.map(({ message }) => message.stream))
     const reasons = new Map<From, string>()
     for (const refusal of refusals) {
       const index = messages.indexOf(refusal.message)
@@ -150,17 +140,6 @@ export class Batcher<From extends Origin = Origin> {
     })
   }
 
-  /** Another sender may commit first. A replay then takes some older changes for newer, never the reverse. */
-  async #queueWrites(rejections: readonly Placed[]): Promise<Write[]> {
-    const { storage, queue } = this.#surroundings
-    const ends = await this.#endsOf(rejections.map(({ stream }) => stream))
-    return rejections.map(({ stream, rejection, before }) => {
-      const position = ends.get(stream) as Position
-      const standing = { stream, position, skip: storage.log.hasOneOrder ? before : 0 }
-      return queue.add({ stage: stream, intake: true }, { ...rejection, standing })
-    })
-  }
-
   async #endsOf(streams: Iterable<string>): Promise<Map<string, Position>> {
     const ends = new Map<string, Position>()
     for (const stream of new Set(streams))
@@ -170,5 +149,5 @@ export class Batcher<From extends Origin = Origin> {
 }
 
 function emptyBatch<From>(): Batch<From> {
-  return { messages: [], origins: [], counts: new Map(), rejections: [], length: 0 }
+  return { messages: [], origins: [], rejections: [], length: 0 }
 }

@@ -54,10 +54,13 @@ export class Catalog {
   /** Throws if a stage writes the stream. */
   checkSendable(name: string): void {
     if (!this.isDerived(name)) return
+    const { isCaptured } = this.get(name)
     throw new MillraceError('usage', {
       code: 'derived-stream',
-      cause: `stream "${name}" is written by a stage of the project, so nothing can be sent to it.`,
-      fix: 'Send to a stream that the stage reads.',
+      cause: `stream "${name}" is written by a ${isCaptured ? 'source' : 'stage'} of the project, so nothing can be sent to it.`,
+      fix: isCaptured
+        ? 'Change the data where the source reads it.'
+        : 'Send to a stream that the stage reads.',
     })
   }
 

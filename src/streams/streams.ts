@@ -137,7 +137,7 @@ export class Streams implements Intake {
   }
 
   async retry(entry: QueueEntry): Promise<readonly Message[] | Pick<Rejection, 'group' | 'reason'>> {
-    if (this.catalog.isDerived(entry.stage)) {
+    if (this.catalog.isDerived(entry.stage) && !this.catalog.get(entry.stage).isCaptured) {
       return { group: 'Schema', reason: `a stage now writes stream "${entry.stage}". Discard this record.` }
     }
     try {

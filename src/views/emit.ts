@@ -1,8 +1,8 @@
 import { hash } from 'node:crypto'
+import { formatBytes } from '../model/bytes.ts'
 import { type Change, writeChange } from '../model/change.ts'
 import { keyTextFromCode } from '../model/key.ts'
 import { BACKFILL, type Headers, type Message, messageText } from '../model/message.ts'
-import { formatBytes } from '../model/units.ts'
 import type { Effects } from '../runtime/stage.ts'
 import type { Table } from '../storage/store.ts'
 import {
