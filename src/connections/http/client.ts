@@ -1,5 +1,6 @@
 import type { Clock } from '../../model/clock.ts'
 import { MillraceError } from '../../model/problem.ts'
+import { retryAfterMs } from './retry-after.ts'
 
 export interface HttpRequest {
   readonly method: 'GET' | 'POST' | 'PUT' | 'DELETE'
@@ -44,7 +45,7 @@ export class HttpClient {
     let waitedMs = 0
     for (let leastMs = FIRST_PAUSE_MS; ; leastMs *= 2) {
       const [reply, retryAfter] = await this.#exchange(url, compose())
-      const askedMs = this.#delayMs(retryAfter)
+      const askedMs = retryAfterMs(retryAfter, this.#clock.nowMs())
       const retries =
         THROTTLED.includes(reply.status) && (askedMs !== undefined || this.#manners.retriesUnasked)
       const pauseMs = Math.max(leastMs, askedMs ?? 0)
@@ -100,14 +101,6 @@ export class HttpClient {
       closing.removeEventListener('abort', abort)
     }
   }
-
-  /** Retry-After is a number of seconds, or a date. */
-  #delayMs(retryAfter: string | null): number | undefined {
-    if (retryAfter === null) return undefined
-    if (/^\d+(\.\d+)?$/.test(retryAfter)) return Number(retryAfter) * 1000
-    const atMs = Date.parse(retryAfter)
-    return Number.isNaN(atMs) ? undefined : atMs - this.#clock.nowMs()
-  }
 }
 
 async function beginningOf({ body }: Response, bytesMax: number): Promise<string> {
@@ -130,7 +123,11 @@ function closed(): MillraceError {
 }
 
 /** The error's own message may quote the whole URL or a header. Its cause comes from the network, and does not. */
-function unanswered(url: URL, error: unknown): MillraceError {
+export function unanswered(
+  url: URL,
+  error: unknown,
+  setting = 'the address in the connection',
+): MillraceError {
   const { cause } = error as { cause?: NodeJS.ErrnoException }
   const detail = cause?.code?.replace('UND_ERR_SOCKET', 'the connection broke') ?? cause?.message
   return new MillraceError('unavailable', {
@@ -138,6 +135,6 @@ function unanswered(url: URL, error: unknown): MillraceError {
     cause: `${url.origin} gave no answer${detail ? ` (${detail})` : ''}.`,
     fix: /CERT|SIGNATURE/.test(detail ?? '')
       ? 'Check its certificate. To trust an authority of your own, name its PEM file in NODE_EXTRA_CA_CERTS.'
-      : 'Check the address in the connection, and that the server is up and can be reached from here.',
+      : `Check ${setting}, and that the server is up and can be reached from here.`,
   })
 }

@@ -9,6 +9,13 @@ export function httpUrl(example: string): z.ZodString {
   })
 }
 
+/** For settings that have `headers` beside the URL. `fetch` refuses a URL with a user or a password. */
+export function urlWithoutLogin(example: string): z.ZodString {
+  return httpUrl(example).refine((text) => new URL(text).username === '' && new URL(text).password === '', {
+    error: 'expected no user or password in the URL: give an Authorization header in "headers"',
+  })
+}
+
 /** Whether others on the network could read what is sent there. */
 export function isExposed({ protocol, hostname }: URL): boolean {
   return protocol === 'http:' && !isLoopback(hostname.replace(/^\[|\]$/g, ''))

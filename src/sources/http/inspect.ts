@@ -1,0 +1,68 @@
+import { isExposed } from '../../connections/http/url.ts'
+import { systemClock } from '../../model/clock.ts'
+import { MillraceError, type Report } from '../../model/problem.ts'
+import { fetchPage, type Page } from './page.ts'
+import { FIRST_PAGE } from './paging.ts'
+import type { Records } from './records.ts'
+import type { HttpSourceSettings } from './settings.ts'
+import { clashingKeys, noCursor } from './warnings.ts'
+
+const TIMEOUT_MS_MAX = 5000
+
+const CREDENTIAL = /auth|key|token|secret|pass|cookie|sig|session/i
+
+/**
+ * Asks for the first page. All that it finds are warnings: one answer does not prove the settings wrong, as an
+ * API under repair may say anything, and an error would keep the rest of the project from starting.
+ */
+export async function inspectApi(
+  settings: HttpSourceSettings,
+  records: Records,
+  report: Report,
+): Promise<void> {
+  const warn: Report = (finding) => report({ ...finding, warning: true })
+  checkExposure(settings, warn)
+  const hasty = { ...settings, timeout: Math.min(settings.timeout, TIMEOUT_MS_MAX) }
+  try {
+    const page = await fetchPage(hasty, records, systemClock, { place: FIRST_PAGE, since: undefined })
+    checkPage(page, settings, records.stream.name, warn)
+  } catch (error) {
+    if (!(error instanceof MillraceError)) throw error
+    for (const problem of error.problems) warn({ ...problem, path: ['url'] })
+  }
+}
+
+export function checkExposure({ url: address, headers = {} }: HttpSourceSettings, warn: Report): void {
+  const url = new URL(address)
+  const names = [...Object.keys(headers), ...url.searchParams.keys()]
+  if (!isExposed(url) || !names.some((name) => CREDENTIAL.test(name))) return
+  const cause = `credentials go to ${url.origin} unencrypted, so others on the network can read them.`
+  warn({ path: ['url'], code: 'plain-http', cause, fix: 'Use an https URL.' })
+}
+
+function checkPage(
+  page: Page,
+  { paging, incremental }: HttpSourceSettings,
+  stream: string,
+  warn: Report,
+): void {
+  const refused = page.entries.filter((entry) => 'rejection' in entry)
+  const admitted = page.entries.filter((entry) => 'record' in entry)
+  if (refused[0] && admitted.length === 0) {
+    const cause = `stream "${stream}" would take no record of the first page.`
+    const fix = `Compare streams.${stream}.key and its other settings with the records. \`millrace errors\` gives the reasons after a run.`
+    warn({ path: [], code: 'bad-records', cause, fix })
+  }
+  if (page.hasClash) warn({ ...clashingKeys(stream), path: [] })
+  if (incremental && admitted.length > 0 && !admitted.some(({ cursor }) => cursor))
+    warn({ ...noCursor(stream, incremental.field), path: ['incremental', 'field'] })
+  if (page.lacksField && paging && 'field' in paging) {
+    const cause = `the first page has no "${paging.field}", so it is taken for the whole list.`
+    warn({
+      path: ['paging', 'field'],
+      code: 'one-page',
+      cause,
+      fix: 'If there are more pages, correct the field.',
+    })
+  }
+}
