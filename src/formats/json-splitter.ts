@@ -38,6 +38,8 @@ export function parseRecord(line: number, text: string, bytesMax: number): JsonR
 /** Reads values one after another, on a line each or not, and takes top-level arrays apart. */
 export class JsonSplitter implements Splitter<JsonRecord> {
   line = 1
+  /** After `end`: whether the text stopped inside a top-level array. */
+  endedInList = false
   readonly #bytesMax: number
   #records: (JsonRecord | Unreadable)[] = []
   #open: OpenRecord | undefined
@@ -64,6 +66,7 @@ export class JsonSplitter implements Splitter<JsonRecord> {
   end(): (JsonRecord | Unreadable)[] {
     const wasCutShort = this.#open !== undefined
     while (this.#open) this.#close(this.#open)
+    this.endedInList = this.#undecided !== '' || this.#inList
     if (this.#undecided !== '' || (this.#inList && !wasCutShort)) {
       const fault = 'the array has no closing "]", so the file may be cut short. Check that it is complete.'
       this.#records.push({ line: this.line, text: '', fault })

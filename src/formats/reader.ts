@@ -37,6 +37,11 @@ export class Reader {
     this.#decoder = new Decoder(fallbackEncoding)
   }
 
+  /** Once all is read: what was wrong with the gzip data, if anything. */
+  get damage(): string | undefined {
+    return this.#damage?.message
+  }
+
   /** Reads as much as it takes to know the format. Throws if that is none that can be read. */
   async begin(): Promise<Beginning> {
     while (!this.#ended && this.#ahead.length <= SAMPLE_LENGTH && !beginsAsJson(this.#ahead)) {

@@ -27,8 +27,8 @@ interface Batch<From> {
   length: number
 }
 
-const BATCH_RECORDS = 4096
-const BATCH_LENGTH = 2 * 2 ** 20
+export const BATCH_RECORDS = 4096
+export const BATCH_LENGTH = 2 * 2 ** 20
 
 /** Commits messages together with the rejections among them, while the next batch is read. */
 export class Batcher<From extends Origin = Origin> {

@@ -1,18 +1,19 @@
 import { encode } from '../model/code.ts'
-import type { Storage } from '../storage/storage.ts'
-import type { Table } from '../storage/store.ts'
+import type { Store, Table, Write } from '../storage/store.ts'
 import type { FoundType } from './column-survey.ts'
 
 export type FoundTypes = ReadonlyMap<string, FoundType>
 
 /** Remembers the types that CSV columns were found to have: a row for each stream. */
 export class ColumnTypes {
-  readonly #storage: Storage
+  readonly #store: Store
+  readonly #save: (writes: readonly Write[]) => Promise<void>
   #table: Table | undefined
   #lastChange: Promise<unknown> = Promise.resolve()
 
-  constructor(storage: Storage) {
-    this.#storage = storage
+  constructor(store: Store, save: (writes: readonly Write[]) => Promise<void>) {
+    this.#store = store
+    this.#save = save
   }
 
   async of(stream: string): Promise<FoundTypes> {
@@ -32,13 +33,13 @@ export class ColumnTypes {
     const all = new Map([...found, ...known])
     if (all.size > known.size) {
       const write = { table: await this.#open(), key: encode(stream), value: JSON.stringify([...all]) }
-      await this.#storage.commit({ writes: [write], messages: [] })
+      await this.#save([write])
     }
     return all
   }
 
   async #open(): Promise<Table> {
-    this.#table ??= await this.#storage.store.table({ name: 'column-types' })
+    this.#table ??= await this.#store.table({ name: 'column-types' })
     return this.#table
   }
 }

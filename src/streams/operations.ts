@@ -21,8 +21,13 @@ const REJECTED_SHOWN_MAX = 20
 
 const send = declare.action({
   summary: 'Append NDJSON, JSON, CSV or TSV to a stream',
-  command: { usage: 'send <stream> <files...>', options: ['as', 'format', 'wait'] },
-  route: { method: 'POST', path: '/v1/streams/{stream}', query: ['as', 'format', 'wait'], body: 'records' },
+  command: { usage: 'send <stream> <files...>', options: ['as', 'format', 'replace', 'wait'] },
+  route: {
+    method: 'POST',
+    path: '/v1/streams/{stream}',
+    query: ['as', 'format', 'replace', 'wait'],
+    body: 'records',
+  },
   input: (z) =>
     z.strictObject({
       stream: z.string().describe('The stream to append to.'),
@@ -30,6 +35,10 @@ const send = declare.action({
       records: z.array(z.unknown()).readonly().optional().describe('Rows, change events or messages.'),
       as: z.enum(['rows', 'changes']).optional().describe('What the records are, if their shape misleads.'),
       format: z.enum(FORMATS).optional().describe('The format, if it is not detected.'),
+      replace: z
+        .boolean()
+        .optional()
+        .describe('Also delete the keys that the records lack, unless one is rejected.'),
       wait: z.boolean().optional().describe('Wait until the views that read the stream have caught up.'),
     }),
   output: (z) =>
@@ -39,13 +48,14 @@ const send = declare.action({
         .array(z.object({ file: z.string().optional(), line: z.int(), reason: z.string() }))
         .describe('The first thousand. All of them are in the replay queue.'),
       rejectedCount: z.int().optional().describe('Present if more were rejected than are listed.'),
+      deleted: z.int().optional().describe('With replace: how many keys were deleted.'),
       warnings: z.array(problemSchema(z)).optional(),
       behind: z
         .array(z.intersection(problemSchema(z), z.object({ stage: z.string() })))
         .optional()
         .describe('Present if some views could not be waited for, such as paused ones.'),
     }),
-  async run({ runtime, streams }, { stream, files, records, as, format, wait }, call) {
+  async run({ runtime, streams }, { stream, files, records, as, format, replace, wait }, call) {
     if (files && records) throw badSend('both files and records are given.', 'Send them in two calls.')
     const { signal, advance } = call
     const behind: Behind[] = []
@@ -54,24 +64,31 @@ const send = declare.action({
     }
     const options = {
       as,
+      replace,
       signal,
       beforeFlush,
       onProgress: advance && ((at: Progress) => advance(advanceOf(at))),
     }
-    const { accepted, rejected, rejectedCount, warnings } = records
+    const { accepted, rejected, rejectedCount, deleted, warnings } = records
       ? await streams.sendValues(stream, records, options)
       : await streams.send(stream, uploadsOf(files ?? [STDIN], format, call), options)
     return {
       accepted,
       rejected,
       ...(rejectedCount > rejected.length && { rejectedCount }),
+      ...(deleted !== undefined && { deleted }),
       ...(warnings.length > 0 && { warnings }),
       ...(behind.length > 0 && { behind }),
     }
   },
-  print: ({ accepted, rejected, rejectedCount = rejected.length }) => [
-    `Accepted ${counted(accepted, 'record')}${rejectedCount > 0 ? `, rejected ${counted(rejectedCount, 'record')}` : ''}.`,
-  ],
+  print({ accepted, rejected, rejectedCount = rejected.length, deleted }) {
+    const parts = [
+      `Accepted ${counted(accepted, 'record')}`,
+      ...(rejectedCount > 0 ? [`rejected ${counted(rejectedCount, 'record')}`] : []),
+      ...(deleted === undefined ? [] : [`deleted ${counted(deleted, 'record')}`]),
+    ]
+    return [`${parts.join(', ')}.`]
+  },
   remarks: ({ rejected, warnings = [], behind = [] }) => [
     ...[...warnings, ...behind].flatMap(warningLines),
     ...rejected

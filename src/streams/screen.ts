@@ -16,7 +16,8 @@ export interface Rules {
 }
 
 type Verdict = readonly LoggedMessage[] | Refusal
-type Judge = (message: LoggedMessage) => Verdict
+/** What the gate makes of a message that is in the log already. */
+export type Judge = (message: LoggedMessage) => Verdict
 
 /**
  * Any program may write to a topic, past the gate. This stage puts what it reads through the gate first,
@@ -107,7 +108,7 @@ class Screen {
   }
 }
 
-function judgeOf(streams: readonly string[], { catalog, limits }: Rules): Judge {
+export function judgeOf(streams: readonly string[], { catalog, limits }: Rules): Judge {
   let current: LoggedMessage
   const keys = { next: (): string => keyFromPlace(current) }
   const inputs = streams.filter((stream) => !catalog.isDerived(stream))

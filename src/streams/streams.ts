@@ -23,10 +23,13 @@ import {
   readPage,
 } from './reading.ts'
 import { Refusal } from './refusal.ts'
+import { blankFile, keylessReplace } from './replace/problems.ts'
+import { Replacing } from './replace/replacing.ts'
 import { admitAgain, type Entrance, jsonRoute } from './routes.ts'
-import { type Rejected, Sending, type SendResult } from './sending.ts'
+import { judgeOf } from './screen.ts'
+import { lotOf, type Rejected, Sending, type SendResult } from './sending.ts'
 import type { Form } from './shape.ts'
-import { UploadSender } from './upload-sender.ts'
+import { UploadReader } from './upload-reader.ts'
 import { recordsOf } from './values.ts'
 
 export type { FollowOptions, Page, PageOptions, ReadMessage, Rejected, SendResult, Upload }
@@ -42,6 +45,8 @@ export interface Progress {
 export interface SendOptions {
   /** Settles the form of the records, which is otherwise told by their shape. */
   readonly as?: Form | undefined
+  /** Also deletes the keys that the records lack, unless one is rejected. */
+  readonly replace?: boolean | undefined
   readonly onProgress?: ((progress: Progress) => void) | undefined
   /** Is awaited once stages can read the records, so that one sync covers these and what follows from them. */
   readonly beforeFlush?: (() => Promise<void>) | undefined
@@ -72,7 +77,9 @@ export class Streams implements Intake {
     this.#limits = limits
     this.#isOpenLog = isOpenLog
     this.#keyMaker = new KeyMaker(runtime.clock)
-    this.#columnTypes = new ColumnTypes(runtime.storage)
+    this.#columnTypes = new ColumnTypes(runtime.storage.store, (writes) =>
+      runtime.storage.commit({ writes, messages: [] }),
+    )
   }
 
   /** Resolves once every record is durable, in the stream or in the replay queue. */
@@ -86,17 +93,13 @@ export class Streams implements Intake {
         const { accepted, rejectedCount: rejected } = sending
         options.onProgress?.({ bytesRead: bytesDone + bytes, bytesTotal, accepted, rejected })
       }
-      const { clock } = this.#runtime
-      const parts = {
-        entrance,
-        sending,
-        clock,
-        bytesMax: this.#limits.messageSize,
-        form: options.as,
-        onProgress,
-      }
+      const parts = { entrance, bytesMax: this.#limits.messageSize, form: options.as }
       for (const [index, source] of sources.entries()) {
-        await new UploadSender(uploads[index] as Upload, source, parts).run()
+        const upload = uploads[index] as Upload
+        const reader = new UploadReader(upload, source, parts)
+        await sending.takeAll(reader.lots(), source.live, () => onProgress(reader.bytesDone))
+        if (options.replace && reader.isBlank) throw new MillraceError('usage', blankFile(upload.name))
+        sending.warnings.push(...reader.warnings)
         bytesDone += source.bytesRead
       }
     })
@@ -110,7 +113,8 @@ export class Streams implements Intake {
   ): Promise<SendResult> {
     return this.#sending(stream, options, async (entrance, sending) => {
       const route = jsonRoute(entrance, undefined, options.as)
-      for (const records of recordsOf(values, this.#limits.messageSize)) await sending.take(records, route)
+      for (const records of recordsOf(values, this.#limits.messageSize))
+        await sending.take(lotOf(records, route))
     })
   }
 
@@ -150,18 +154,29 @@ export class Streams implements Intake {
 
   async #sending(
     stream: string,
-    { signal, beforeFlush }: SendOptions,
+    { signal, beforeFlush, replace }: SendOptions,
     feed: (entrance: Entrance, sending: Sending) => Promise<void>,
   ): Promise<SendResult> {
     const sending = new Sending(this.#runtime, signal)
     this.catalog.checkSendable(stream)
     if (!this.catalog.has(stream)) sending.warnings.push(await this.#allowUndeclared(stream))
+    const replacing = replace ? await this.#beginReplacing(stream) : undefined
     try {
       await feed(this.#entranceTo(stream), sending)
     } catch (error) {
       throw await sending.fail(error)
     }
-    return sending.finish(beforeFlush)
+    return sending.finish(beforeFlush, replacing)
+  }
+
+  async #beginReplacing(name: string): Promise<Replacing> {
+    const { storage, clock } = this.#runtime
+    const stream = this.catalog.get(name)
+    if (stream.keyless) throw new MillraceError('usage', keylessReplace(name))
+    const judge = this.#isOpenLog
+      ? judgeOf([name], { catalog: this.catalog, limits: this.#limits })
+      : undefined
+    return new Replacing({ log: storage.log, clock, stream, judge, since: await storage.log.end([name]) })
   }
 
   #printable(messages: ReadMessage[]): ReadMessage[] {

@@ -5,32 +5,31 @@ import { JsonSplitter } from '../formats/json-splitter.ts'
 import { type Beginning, Reader } from '../formats/reader.ts'
 import type { Splitter } from '../formats/unreadable.ts'
 import type { Upload } from '../formats/upload.ts'
-import type { Clock } from '../model/clock.ts'
 import { MillraceError, type Problem } from '../model/problem.ts'
 import { suggest } from '../model/suggest.ts'
 import { declaredNames, type NamedColumn, nameColumns } from './column-names.ts'
 import type { FoundTypes } from './column-types.ts'
 import { KeyNotDeclared } from './refusal.ts'
 import { type Entrance, jsonRoute, tableRoute } from './routes.ts'
-import type { Route, Sending } from './sending.ts'
+import { type Lot, lotOf, type Route } from './sending.ts'
 import type { Form } from './shape.ts'
 import { TableSurvey } from './table-survey.ts'
 
 export interface UploadParts {
   readonly entrance: Entrance
-  readonly sending: Sending
-  readonly clock: Clock
   readonly bytesMax: number
   readonly form: Form | undefined
-  /** Called with the bytes of this upload that have been dealt with. */
-  readonly onProgress: (bytes: number) => void
 }
 
-/** How long records from a pipe wait for their batch to fill. */
-const LINGER_MS = 100
-
-/** Reads one upload into a stream: JSON in one pass, and a table in two if its columns need types. */
-export class UploadSender {
+/** Reads one upload for a stream: JSON in one pass, and a table in two if its columns need types. */
+export class UploadReader {
+  readonly warnings: Problem[] = []
+  /** The line that names a table's columns. It is known before the first record. */
+  header = ''
+  /** It holds nothing but white space: not even a header or an empty array. */
+  isBlank = false
+  /** Once all is read: what shows that the upload's end is missing. */
+  cutShort: string | undefined
   readonly #upload: Upload
   readonly #source: ByteSource
   readonly #parts: UploadParts
@@ -45,77 +44,85 @@ export class UploadSender {
     this.#reader = this.#newReader()
   }
 
-  async run(): Promise<void> {
-    const { entrance, sending, bytesMax, form } = this.#parts
-    const before = sending.accepted + sending.rejectedCount
+  /** How many of the upload's bytes have been dealt with. */
+  get bytesDone(): number {
+    const { size = 0, bytesRead } = this.#source
+    return Math.round(size > 0 ? (this.#passesDone * size + bytesRead) / this.#passes : bytesRead)
+  }
+
+  /** The records in order. Empty lots come while types are found, so that the caller can give way or stop. */
+  lots(): AsyncGenerator<Lot> {
+    return this.#read(true)
+  }
+
+  /** The records of `lots`, only to be looked at. No type is found or remembered. */
+  skim(): AsyncGenerator<Pick<Lot, 'records'>> {
+    return this.#read(false)
+  }
+
+  async *#read(findsTypes: boolean): AsyncGenerator<Lot> {
+    let isEmpty = true
     try {
       const beginning = await this.#reader.begin()
-      if (beginning.format === 'csv' || beginning.format === 'tsv') await this.#sendTable(beginning)
-      else await this.#send(new JsonSplitter(bytesMax), jsonRoute(entrance, this.#upload.name, form))
+      const isTable = beginning.format === 'csv' || beginning.format === 'tsv'
+      this.isBlank = beginning.isWhole && beginning.sample.trim() === ''
+      for await (const lot of isTable ? this.#table(beginning, findsTypes) : this.#json()) {
+        isEmpty &&= lot.records.length === 0
+        yield lot
+      }
     } finally {
       await this.#reader.close()
       await this.#source.close()
     }
+    const { damage } = this.#reader
+    if (damage) this.cutShort = `its gzip data breaks off (${damage})`
     this.#warn(this.#reader.warnings())
-    if (sending.accepted + sending.rejectedCount === before) {
-      this.#warn([{ code: 'no-records', cause: 'there are no records in it.' }])
-    }
+    if (isEmpty) this.#warn([{ code: 'no-records', cause: 'there are no records in it.' }])
   }
 
   #newReader(): Reader {
     return new Reader(this.#upload, this.#source, this.#parts.entrance.stream.csv?.encoding)
   }
 
-  async #send<Item extends { line: number; text: string }>(
+  async *#split<Item extends { line: number; text: string }>(
     splitter: Splitter<Item>,
     route: Route<NoInfer<Item>>,
-  ): Promise<void> {
-    const { sending, clock } = this.#parts
+  ): AsyncGenerator<Lot> {
     if (this.#passes === 1) await this.#source.close()
-    let stopLingering: (() => void) | undefined
-    // Whatever makes this commit fail makes the last one fail too, and is reported there.
-    const commitEarly = (): void => {
-      stopLingering = undefined
-      sending.commit().catch(() => {})
-    }
-    try {
-      for await (const records of this.#reader.records(splitter)) {
-        await sending.take(records, route)
-        this.#reportProgress()
-        if (this.#source.live) stopLingering ??= clock.after(LINGER_MS, commitEarly)
-      }
-    } finally {
-      stopLingering?.()
-    }
+    for await (const records of this.#reader.records(splitter)) yield lotOf(records, route)
   }
 
-  async #sendTable(beginning: Beginning): Promise<void> {
+  async *#json(): AsyncGenerator<Lot> {
+    const { entrance, bytesMax, form } = this.#parts
+    const splitter = new JsonSplitter(bytesMax)
+    yield* this.#split(splitter, jsonRoute(entrance, this.#upload.name, form))
+    if (splitter.endedInList) this.cutShort = 'its array has no closing "]"'
+  }
+
+  async *#table(beginning: Beginning, findsTypes: boolean): AsyncGenerator<Lot> {
     const { entrance, bytesMax } = this.#parts
     const { stream, columnTypes } = entrance
+    const { name: file } = this.#upload
     const layout = this.#layoutOf(beginning)
+    this.header = layout.header.text
     const known = await columnTypes.of(stream.name)
     const named = this.#columnsOf(layout, known)
-    const survey = new TableSurvey(named, stream, layout.separator)
     const table = new CsvTable(layout, bytesMax)
+    const untyped = tableRoute(entrance, file, named, known)
+    if (!findsTypes) return yield* this.#split(table, untyped)
+    const survey = new TableSurvey(named, stream, layout.separator)
     if (beginning.isWhole || named.every(({ name }) => stream.fields.has(name) || known.has(name))) {
       survey.add([...table.push(beginning.sample), ...(beginning.isWhole ? table.end() : [])])
-    } else await this.#surveyWhole(survey, table)
+    } else for await (const _ of this.#surveyWhole(survey, table)) yield lotOf([], untyped)
     const { columns, types, warnings } = survey.findings(known)
     this.#warn(warnings)
     const allTypes = types.size > 0 ? await columnTypes.remember(stream.name, types) : known
-    await this.#send(
-      new CsvTable(layout, bytesMax),
-      tableRoute(entrance, this.#upload.name, columns, allTypes),
-    )
+    yield* this.#split(new CsvTable(layout, bytesMax), tableRoute(entrance, file, columns, allTypes))
   }
 
-  async #surveyWhole(survey: TableSurvey, table: CsvTable): Promise<void> {
+  async *#surveyWhole(survey: TableSurvey, table: CsvTable): AsyncGenerator<void> {
     this.#passes = 2
-    for await (const rows of this.#reader.records(table)) {
-      survey.add(rows)
-      this.#reportProgress()
-      await this.#parts.sending.breathe()
-    }
+    for await (const rows of this.#reader.records(table)) yield survey.add(rows)
     this.#passesDone = 1
     this.#reader = this.#newReader()
   }
@@ -163,15 +170,8 @@ export class UploadSender {
     return columns
   }
 
-  #reportProgress(): void {
-    const { size = 0, bytesRead } = this.#source
-    const done = size > 0 ? (this.#passesDone * size + bytesRead) / this.#passes : bytesRead
-    this.#parts.onProgress(Math.round(done))
-  }
-
   #warn(warnings: readonly Problem[]): void {
-    for (const warning of warnings)
-      this.#parts.sending.warnings.push({ ...warning, place: this.#upload.name })
+    for (const warning of warnings) this.warnings.push({ ...warning, place: this.#upload.name })
   }
 
   #failure(problem: Problem): MillraceError {

@@ -1,0 +1,55 @@
+import { groupBy } from '../../model/group-by.ts'
+import { MillraceError } from '../../model/problem.ts'
+import type { UploadReader } from '../../streams/upload-reader.ts'
+import type { Folder, Sighting } from './folder.ts'
+import type { Entry, Memory } from './memory.ts'
+import { type Mark, Trail } from './trail.ts'
+
+export interface Findings {
+  /** All records of the file. */
+  readonly whole: Mark
+  /** The entry that the file continues, under its own name or an earlier one. */
+  readonly earlier: Entry | undefined
+  /** How many of its first records were taken then. */
+  readonly shared: number
+}
+
+/** Reads a file through before any of it is taken. It yields to give way, and throws if the file is cut short. */
+export async function* examine(
+  file: Sighting,
+  reader: UploadReader,
+  memory: Memory,
+  folder: Folder,
+): AsyncGenerator<undefined, Findings> {
+  const own = memory.named(file.name)
+  const byRecords = groupBy([...(own ? [own] : []), ...memory.alike(file)], ({ taken }) => taken.records)
+  const trail = new Trail()
+  const matches: Omit<Findings, 'whole'>[] = []
+  for await (const { records } of reader.skim()) {
+    for (const { text } of records) {
+      trail.add(text, reader.header)
+      for (const earlier of byRecords.get(trail.records) ?? []) {
+        const shared = trail.sharedWith(earlier.taken)
+        if (shared !== undefined) matches.push({ earlier, shared })
+      }
+    }
+    yield
+  }
+  if (reader.cutShort) {
+    const cause = `the file seems to be cut short, as ${reader.cutShort}.`
+    throw new MillraceError('usage', {
+      code: 'cut-short',
+      cause,
+      fix: 'Complete it, or put an intact copy in its place.',
+    })
+  }
+  const whole = trail.mark()
+  for (const match of matches.sort((a, b) => b.shared - a.shared))
+    if (match.earlier === own || (await hasLeft(match.earlier as Entry, folder))) return { whole, ...match }
+  return { whole, earlier: undefined, shared: 0 }
+}
+
+/** If its file is still there, the new one is a copy. */
+async function hasLeft({ name, isDisplaced, traits }: Entry, folder: Folder): Promise<boolean> {
+  return isDisplaced || (await folder.sight(name))?.traits.shape !== traits.shape
+}
