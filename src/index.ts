@@ -1,7 +1,7 @@
 import { type Logger, silentLogger } from './model/logger.ts'
 import { formatProblem, MillraceError, type Problem } from './model/problem.ts'
 import { libraryOf, type Millrace } from './project/library.ts'
-import { type Loaded, loadFile, loadSettings } from './project/load.ts'
+import { inspected, type Loaded, loadFile, loadSettings } from './project/load.ts'
 import { Project } from './project/project.ts'
 import type { ProjectSettings } from './project/settings.ts'
 
@@ -35,11 +35,11 @@ export async function open(
     const fix = "Name a folder: open(settings, { data: './data' })."
     throw new MillraceError('usage', { code: 'no-data-folder', cause: 'the data has no place to live.', fix })
   }
-  for (const warning of loaded.warnings) onWarning(warning)
-  if (run) for (const warning of (await loaded.inspect?.()) ?? []) onWarning(warning)
-  const project = await Project.open(loaded.blueprint, data, logger)
+  const { blueprint, warnings } = run ? await inspected(loaded, 'warn') : loaded
+  for (const warning of warnings) onWarning(warning)
+  const project = await Project.open(blueprint, data, logger)
   try {
-    if (run) await project.context.runtime.start()
+    if (run) await project.start()
   } catch (error) {
     await project.close()
     throw error

@@ -56,7 +56,7 @@ function addProjectCommands(program: Command, terminal: Terminal, setStatus: (st
     .action(async (folder) => (await import('./init.ts')).init(folder ?? program.opts().project, terminal))
   program
     .command('check')
-    .description('Validate the project and its destinations, and print each join with its plan')
+    .description('Validate the project, test its connections, and print each join with its plan')
     .action(async () => (await import('./check.ts')).check(program.opts(), terminal))
   program
     .command('run')

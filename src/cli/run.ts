@@ -2,6 +2,7 @@ import { once } from 'node:events'
 import { isatty } from 'node:tty'
 import { requireCredentials } from '../api/guard.ts'
 import type { Logger } from '../model/logger.ts'
+import { inspected } from '../project/load.ts'
 import type { Project } from '../project/project.ts'
 import type { ServerSettings } from '../project/settings.ts'
 import { counted } from '../runtime/operation-parts.ts'
@@ -17,9 +18,8 @@ export interface RunOptions extends Location {
 }
 
 export async function run(options: RunOptions, terminal: Terminal): Promise<void> {
-  const loaded = await loadProject(options)
+  const loaded = await inspected(await loadProject(options), 'warn')
   for (const warning of loaded.warnings) terminal.warn(warning)
-  for (const warning of (await loaded.inspect?.()) ?? []) terminal.warn(warning)
   if (options.untilIdle) {
     return withProject(loaded, options, terminal.logger, (project) => runUntilIdle(project, terminal))
   }
@@ -30,8 +30,9 @@ export async function run(options: RunOptions, terminal: Terminal): Promise<void
   return withProject(loaded, options, logger, (project) => serve(project, settings, logger, terminal))
 }
 
-async function runUntilIdle({ context: { runtime } }: Project, terminal: Terminal): Promise<void> {
-  await runtime.start()
+async function runUntilIdle(project: Project, terminal: Terminal): Promise<void> {
+  const { runtime } = project.context
+  await project.start()
   await runtime.idle(terminal.signal)
   terminal.signal.throwIfAborted()
   for (const { name, state, lag, queued, warnings } of (await runtime.status()).stages) {
@@ -55,7 +56,7 @@ async function serve(
 ): Promise<void> {
   const { Server } = await import('../api/server.ts')
   const server = new Server(project, settings, logger)
-  await project.context.runtime.start()
+  await project.start()
   const url = await server.listen()
   try {
     logger.info({ url }, 'listening')

@@ -1,9 +1,10 @@
+import { findConnection } from '../connections/find.ts'
 import { withInstants } from '../filter/instants.ts'
 import type { Filter } from '../filter/syntax.ts'
 import { parseWhere } from '../filter/where.ts'
 import { type Report, reportUnder } from '../model/problem.ts'
 import { isTimestamp, NAME_PATTERN, NAME_RULE, type StreamDefinition } from '../model/stream.ts'
-import { closest, suggest } from '../model/suggest.ts'
+import { closest } from '../model/suggest.ts'
 import type { Givens } from '../runtime/feature.ts'
 import { columnsOf, contestedColumn, mappingsOf } from './columns.ts'
 import type { Delivery } from './delivery.ts'
@@ -29,8 +30,8 @@ export function defineDelivery(
   const stream = withHead(givens.stream(settings.from), givens, [])
   const where = whereOf(settings, stream, reportUnder(report, 'where'))
   const mappings = mappingsOf(settings.columns ?? {}, stream, report)
-  const connection = givens.connections.get(settings.connection)
-  if (!givens.connections.has(settings.connection)) reportUnknown(settings.connection, givens, report)
+  const example = `{ type: sqlite, path: ./${settings.connection}.db }`
+  const connection = findConnection(settings.connection, givens.connections, example, report)
   if (!connection) return undefined
   const system = systemOf(connection)
   const takesAll = settings.columns === undefined
@@ -68,18 +69,6 @@ function withHead(stream: StreamDefinition, givens: Sources, seen: readonly stri
 function whereOf({ where }: DeliverySettings, stream: StreamDefinition, report: Report): Filter | undefined {
   if (where === undefined) return undefined
   return withInstants(parseWhere(where, 'local', report), (_, path) => isTimestamp(stream, path), report)
-}
-
-function reportUnknown(name: string, { connections }: Sources, report: Report): void {
-  report({
-    path: ['connection'],
-    code: 'unknown-connection',
-    cause: `the project has no connection ${JSON.stringify(name)}.`,
-    fix:
-      connections.size > 0
-        ? suggest(name, connections.keys())
-        : `Add it, as in "connections: { ${name}: { type: sqlite, path: ./${name}.db } }".`,
-  })
 }
 
 function checkMethod({ system, target, stream }: Delivery, report: Report): void {

@@ -16,7 +16,7 @@ export function isOp(value: unknown): value is Op {
 
 /** Records without nesting, in the usual order of fields. Braces alone then show where each ends. */
 const FLAT_CHANGE =
-  /^\{"op":"([rcu])","before":(?:null|(\{[^{}]*\})),"after":(\{[^{}]*\})(?:,"ts_ms":\d+)?\}$/
+  /^\{"op":"([rcu])","before":(?:null|(\{[^{}]*\})),"after":(\{[^{}]*\})(?:,"source":\{[^{}]*\})?(?:,"ts_ms":\d+)?\}$/
 
 /** Cuts a payload apart. Undefined if it is no change event, or lacks the record that its `op` needs. */
 export function readChange(payload: string): Change | undefined {

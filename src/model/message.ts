@@ -33,3 +33,8 @@ export const BACKFILL: Headers = { backfill: 'true' }
 export function isBackfill(message: Message): boolean {
   return message.headers?.backfill !== undefined
 }
+
+/** Each message of a database's transaction names it, and the last one in each stream says that it is. */
+export function transactionHeaders(transaction: string, isLast: boolean): Headers {
+  return isLast ? { transaction, transactionEnd: 'true' } : { transaction }
+}

@@ -15,6 +15,8 @@ export interface Finding extends Omit<Problem, 'place'> {
   readonly path: Path
   /** A warning does not stop the project. */
   readonly warning?: boolean | undefined
+  /** An outside system is away. That fails `check`, while `run` warns and waits for it. */
+  readonly outage?: boolean | undefined
 }
 
 export type Report = (finding: Finding) => void

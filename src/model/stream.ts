@@ -46,6 +46,10 @@ export function defaultStream(name: string): StreamDefinition {
   return { name, key: [], keyless: false, fields: new Map(), tombstones: 'ignore' }
 }
 
+export function capturedStream(name: string): StreamDefinition {
+  return { ...defaultStream(name), isCaptured: true }
+}
+
 export function isTimestamp(stream: Pick<StreamDefinition, 'fields'>, path: Path): boolean {
   return stream.fields.get(path.join('.')) === 'timestamp'
 }

@@ -3,13 +3,15 @@ import { conceal } from '../connections/conceal.ts'
 import type { Secret } from '../connections/environment.ts'
 import { isObject, type JsonObject, type Path } from '../model/json.ts'
 import { type Report, reportUnder } from '../model/problem.ts'
-import type { Givens, Plan, Wiring } from '../runtime/feature.ts'
+import type { FoundStreams, Givens, Plan, Wiring } from '../runtime/feature.ts'
 import { topicName } from '../storage/kafka/settings.ts'
 import { Catalog, checkStreams } from '../streams/catalog.ts'
 import { type Features, loadFeatures } from './features.ts'
+import { withFound } from './found-streams.ts'
 import { readSettings } from './read-settings.ts'
 import { projectSchema, type Settings } from './settings.ts'
 import { checkStorage } from './storage-settings.ts'
+import { anchorTlsPaths } from './tls-paths.ts'
 import { checkWiring } from './wiring.ts'
 
 /** A project that has been checked and planned, with none of its data open. */
@@ -17,6 +19,10 @@ export interface Blueprint {
   readonly settings: Settings
   readonly catalog: Catalog
   readonly plans: ReadonlyMap<keyof Features, Plan<unknown>>
+  /** What outside systems have added to the catalog. */
+  readonly found: FoundStreams
+  /** The same project with other such streams. Throws its problems. */
+  redraw?(found: FoundStreams): Promise<Blueprint>
   /** Hides the values of variables in a text that quotes one section of the settings. */
   conceal(section: Path[number] | undefined, text: string): string
 }
@@ -27,15 +33,19 @@ export async function drawBlueprint(
   secrets: readonly Secret[],
   report: Report,
   folder = '.',
+  found: FoundStreams = new Map(),
 ): Promise<Blueprint> {
   const features = await loadFeatures()
   const settings = readSettings(await projectSchema(), written, secrets, report)
   checkStorage(written, report)
+  anchorTlsPaths(settings.log, folder)
   const drafts = features.map(
     ([section, feature]) =>
       [section, feature.draft(settings[section], reportUnder(report, section))] as const,
   )
-  const wirings = drafts.flatMap(([section, draft]) => draft.wirings.map((wiring) => within(section, wiring)))
+  const wirings = drafts.flatMap(([section, draft]) =>
+    draft.wirings.map((wiring) => within(section, withFound(wiring, found))),
+  )
   checkStreams(settings.streams, reportUnder(report, 'streams'))
   checkWiring(wirings, Object.keys(settings.streams), report)
   const catalog = new Catalog(
@@ -43,8 +53,14 @@ export async function drawBlueprint(
     wirings.flatMap(({ writes }) => writes.map(({ definition }) => definition)),
     wirings.flatMap(({ reads }) => reads.map(({ stream }) => stream)),
   )
+  const writers = new Map(
+    wirings.flatMap(({ name, writes }) => writes.map((to) => [to.definition.name, name])),
+  )
   const givens: Givens = {
     stream: (name) => catalog.get(name),
+    writerOf: (stream) => writers.get(stream),
+    writtenBy: (stage) => [...writers].flatMap(([stream, writer]) => (writer === stage ? [stream] : [])),
+    folder: resolve(folder),
     connections: connectionsOf(written, settings, resolve(folder)),
     limits: settings.limits,
     cacheBytes: settings.store.cacheSize,
@@ -53,7 +69,7 @@ export async function drawBlueprint(
   }
   const plans = new Map(drafts.map(([section, draft]) => [section, draft.plan(givens)]))
   const secretsOf = (section: unknown): Secret[] => secrets.filter(({ path }) => path[0] === section)
-  return { settings, catalog, plans, conceal: (section, text) => conceal(text, secretsOf(section)) }
+  return { settings, catalog, plans, found, conceal: (section, text) => conceal(text, secretsOf(section)) }
 }
 
 /** What `check` prints. */
@@ -61,6 +77,12 @@ export function describeBlueprint(blueprint: Blueprint): string[] {
   return [...blueprint.plans].flatMap(([section, plan]) =>
     plan.describe().map((line) => blueprint.conceal(section, line)),
   )
+}
+
+/** Asks the systems that sources read for their streams, and reports what they have against the project. */
+export async function surveyBlueprint({ plans }: Blueprint, report: Report): Promise<FoundStreams> {
+  const surveys = [...plans].map(([section, plan]) => plan.survey?.(reportUnder(report, section)))
+  return new Map((await Promise.all(surveys)).flatMap((found) => [...(found ?? [])]))
 }
 
 /** Reports what outside systems have against the project. */

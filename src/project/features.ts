@@ -4,12 +4,14 @@ import type { Operation } from '../runtime/operation.ts'
 import { stageOperations } from '../runtime/operations.ts'
 import { queueOperations } from '../runtime/queue-operations.ts'
 import type { Runtime } from '../runtime/runtime.ts'
+import { sourceOperations } from '../sources/operations.ts'
 import { streamOperations } from '../streams/operations.ts'
 import type { Streams } from '../streams/streams.ts'
 import { viewOperations } from '../views/operations.ts'
 
 /** Every feature, under the name of its section. Each loads with the first project, so that help is quick. */
 const FEATURES = {
+  sources: () => import('../sources/feature.ts'),
   views: () => import('../views/feature.ts'),
   deliveries: () => import('../deliveries/feature.ts'),
 }
@@ -18,6 +20,7 @@ const FEATURES = {
 export const OPERATIONS = {
   ...streamOperations,
   ...viewOperations,
+  ...sourceOperations,
   ...deliveryOperations,
   ...stageOperations,
   ...queueOperations,

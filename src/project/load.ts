@@ -1,11 +1,11 @@
 import { dirname, join } from 'node:path'
 import { expandVariables, type Secret } from '../connections/environment.ts'
-import { isObject, type Json, parseJson, stringifyJson } from '../model/json.ts'
+import { isObject, type Json, type JsonObject, parseJson, stringifyJson } from '../model/json.ts'
 import { type Finding, MillraceError, type Problem, type Report } from '../model/problem.ts'
-import { type Blueprint, drawBlueprint, inspectBlueprint } from './blueprint.ts'
+import type { FoundStreams } from '../runtime/feature.ts'
+import { type Blueprint, drawBlueprint, inspectBlueprint, surveyBlueprint } from './blueprint.ts'
 import { DATA_FOLDER, findProjectFile, readText, variablesFor } from './files.ts'
 import type { ProjectSettings } from './settings.ts'
-import { anchorTlsPaths } from './tls-paths.ts'
 import { parseYaml } from './yaml.ts'
 
 /** These are about a key. All other findings are about its value. */
@@ -14,9 +14,12 @@ const ABOUT_KEY = new Set(['unknown-key', 'unknown-operator', 'bad-name', 'dupli
 export interface Loaded {
   readonly blueprint: Blueprint
   readonly warnings: readonly Problem[]
-  /** Asks the outside systems that the project names. Gives their warnings, or throws all their problems. */
-  inspect?(): Promise<Problem[]>
+  /** See `inspected`. */
+  inspect?(outages: Outages): Promise<Loaded>
 }
+
+/** What to do about a source whose system is away. */
+type Outages = 'warn' | 'fail'
 
 export interface LoadedFile extends Loaded {
   readonly file: string
@@ -39,10 +42,15 @@ export async function loadFile(path: string): Promise<LoadedFile> {
     unexpanded.push(found),
   )
   const placeOf = (finding: Finding): string => yaml.placeOf(finding.path, partAtIssue(finding))
-  const loaded = await load(value, { secrets, unexpanded, placeOf, folder: dirname(file) })
-  anchorTlsPaths(loaded.blueprint.settings.log, dirname(file))
+  const loaded = await load(value, {
+    secrets,
+    unexpanded,
+    placeOf,
+    folder: dirname(file),
+    warnings: yaml.warnings,
+  })
   const dataFolder = join(dirname(file), DATA_FOLDER)
-  return { ...loaded, warnings: [...yaml.warnings, ...loaded.warnings], file, dataFolder }
+  return { ...loaded, file, dataFolder }
 }
 
 /** Checks settings that a program gives in place of a file. */
@@ -57,31 +65,55 @@ interface Provenance {
   readonly placeOf: (finding: Finding) => string
   /** Where relative paths begin. */
   readonly folder: string
+  /** Those of the file's syntax. */
+  readonly warnings?: readonly Problem[]
 }
 
-async function load(written: Json, { secrets, unexpanded, placeOf, folder }: Provenance): Promise<Loaded> {
+async function load(written: Json, provenance: Provenance): Promise<Loaded> {
   if (!isObject(written)) {
     const cause = written === null ? 'the project is empty.' : 'the project is not a mapping of sections.'
     const finding = { path: [], code: 'bad-project', cause }
     const fix = 'Add "streams:" and "views:". `millrace init` writes an example into a new folder.'
-    throw new MillraceError('project', { code: finding.code, place: placeOf(finding), cause, fix })
+    throw new MillraceError('project', { code: finding.code, place: provenance.placeOf(finding), cause, fix })
   }
+  return draw(written, provenance, new Map())
+}
+
+async function draw(written: JsonObject, provenance: Provenance, found: FoundStreams): Promise<Loaded> {
+  const { secrets, unexpanded, placeOf, folder } = provenance
   const findings = [...unexpanded]
   const report: Report = (finding) => {
     // Of a value that lacks its variable, nothing more needs saying.
     if (!unexpanded.some(({ path }) => String(path) === String(finding.path))) findings.push(finding)
   }
-  const blueprint = await drawBlueprint(written, secrets, report, folder)
-  const concealed = (finding: Finding): Finding => {
-    const hide = (text: string): string => blueprint.conceal(finding.path[0], text)
-    return { ...finding, cause: hide(finding.cause), fix: finding.fix && hide(finding.fix) }
+  const blueprint: Blueprint = {
+    ...(await drawBlueprint(written, secrets, report, folder, found)),
+    redraw: async (other) => (await draw(written, provenance, other)).blueprint,
   }
-  const inspect = async (): Promise<Problem[]> => {
-    const found: Finding[] = []
-    await inspectBlueprint(blueprint, (finding) => found.push(concealed(finding)))
-    return warningsOrThrow(found, placeOf)
+  const problemsOf = (some: readonly Finding[]): Problem[] => {
+    const concealed = some.map((finding) => {
+      const hide = (text: string): string => blueprint.conceal(finding.path[0], text)
+      return { ...finding, cause: hide(finding.cause), fix: finding.fix && hide(finding.fix) }
+    })
+    return warningsOrThrow(concealed, placeOf)
   }
-  return { blueprint, warnings: warningsOrThrow(findings.map(concealed), placeOf), inspect }
+  const warnings = [...(provenance.warnings ?? []), ...problemsOf(findings)]
+  const inspect = async (outages: Outages): Promise<Loaded> => {
+    const remarks: Finding[] = []
+    const remark: Report = (finding) =>
+      remarks.push(finding.outage ? { ...finding, warning: outages === 'warn' } : finding)
+    const streams = await surveyBlueprint(blueprint, remark)
+    problemsOf(remarks)
+    const surveyed = streams.size > 0 ? await draw(written, provenance, streams) : { blueprint, warnings }
+    await inspectBlueprint(surveyed.blueprint, remark)
+    return { blueprint: surveyed.blueprint, warnings: [...surveyed.warnings, ...problemsOf(remarks)] }
+  }
+  return { blueprint, warnings, inspect }
+}
+
+/** The project as the outside systems that it names complete it, with their warnings. Throws all their problems. */
+export async function inspected<Kind extends Loaded>(loaded: Kind, outages: Outages): Promise<Kind> {
+  return { ...loaded, ...(await loaded.inspect?.(outages)) }
 }
 
 export function partAtIssue({ code }: Finding): 'key' | 'value' {

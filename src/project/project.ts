@@ -3,10 +3,12 @@ import { systemClock } from '../model/clock.ts'
 import type { Logger } from '../model/logger.ts'
 import type { Action, Call, Item, Listing, Lookup, Page } from '../runtime/operation.ts'
 import { Runtime } from '../runtime/runtime.ts'
+import type { Store } from '../storage/store.ts'
 import { screened } from '../streams/screen.ts'
 import { Streams } from '../streams/streams.ts'
 import type { Blueprint } from './blueprint.ts'
 import type { Context, ProjectOperation } from './features.ts'
+import { recall, remember } from './found-streams.ts'
 import { parseInput } from './input.ts'
 import { openStorage } from './open-storage.ts'
 
@@ -27,14 +29,15 @@ export class Project {
     this.context = context
   }
 
-  /** Starts no stage: `context.runtime.start` does. */
-  static async open(blueprint: Blueprint, dataFolder: string, logger: Logger): Promise<Project> {
-    const { catalog, plans, settings } = blueprint
-    const { limits } = settings
-    const isOpenLog = settings.log.type !== 'embedded'
-    const stages = [...plans.values()].flatMap((plan) => plan.stages)
-    const storage = await openStorage(blueprint, dataFolder, logger)
+  /** Starts no stage. */
+  static async open(drawn: Blueprint, dataFolder: string, logger: Logger): Promise<Project> {
+    const storage = await openStorage(drawn, dataFolder, logger)
     try {
+      const blueprint = await withRemembered(drawn, storage.store)
+      const { catalog, plans, settings } = blueprint
+      const { limits } = settings
+      const isOpenLog = settings.log.type !== 'embedded'
+      const stages = [...plans.values()].flatMap((plan) => plan.stages)
       const runtime = await Runtime.open({
         storage,
         clock: systemClock,
@@ -50,6 +53,13 @@ export class Project {
       await storage.close()
       throw error
     }
+  }
+
+  /** Starts the stages. Other processes then plan with the catalog that these run by. */
+  async start(): Promise<void> {
+    const { runtime } = this.context
+    await runtime.start()
+    await remember(this.blueprint.found, runtime.storage)
   }
 
   async run(action: Action<Context, ZodObject, ZodType>, given: unknown, call: Call): Promise<unknown> {
@@ -109,4 +119,12 @@ export class Project {
     await this.context.runtime.storage.flush()
     return result
   }
+}
+
+/** For the sources that have not just been asked, the catalog is the one that the last `run` had. */
+async function withRemembered(blueprint: Blueprint, store: Store): Promise<Blueprint> {
+  const unasked = Object.keys(blueprint.settings.sources).filter((name) => !blueprint.found.has(name))
+  const remembered = await recall(unasked, store)
+  if (remembered.size === 0) return blueprint
+  return (await blueprint.redraw?.(new Map([...remembered, ...blueprint.found]))) ?? blueprint
 }

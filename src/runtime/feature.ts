@@ -34,6 +34,11 @@ export type FoundStreams = ReadonlyMap<string, readonly FoundStream[]>
 /** What a feature is handed to plan with. Nothing is open yet. */
 export interface Givens {
   stream(name: string): StreamDefinition
+  /** The name of the stage that writes a stream. */
+  writerOf(stream: string): string | undefined
+  writtenBy(stage: string): string[]
+  /** Where relative paths begin. */
+  readonly folder: string
   /** By name. One whose settings are at fault, which has been reported, is undefined. */
   readonly connections: ReadonlyMap<string, Connection | undefined>
   readonly limits: Limits

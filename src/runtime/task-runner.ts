@@ -109,9 +109,11 @@ export class TaskRunner extends Runner {
     const progress = { ...stored, ...outlook }
     // A task's messages are on their way into a stream, so they are queued and replayed as that stream's.
     for (const refusal of this.refusals) effects.writes.push(this.parts.queue.addRefused(refusal))
-    const hasFailed = (this.failure ?? stored.failure) !== undefined
-    if (effects.isEmpty && !hasFailed && isDeepStrictEqual(progress, stored)) return
+    // A new worker that is busy may only be on its way to the same failure.
+    const isWell = outlook !== undefined && (!outlook.busy || effects.messages.length > 0)
+    const endsFailure = isWell && (this.failure ?? stored.failure) !== undefined
+    if (effects.isEmpty && !endsFailure && isDeepStrictEqual(progress, stored)) return
     effects.count('sent', effects.messages.length)
-    this.#progress = await this.commit(effects, progress, outlook !== undefined)
+    this.#progress = await this.commit(effects, progress, isWell)
   }
 }

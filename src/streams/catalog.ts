@@ -17,6 +17,8 @@ export interface CatalogEntry extends StreamDefinition {
   readonly decimalMark?: DecimalMark | undefined
   readonly epochUnit?: EpochUnit | undefined
   readonly csv?: CsvOptions | undefined
+  /** The fields whose types the settings give, as against those that a source has found. */
+  readonly declared?: readonly string[]
 }
 
 /** What a project knows of its streams. */
@@ -89,6 +91,7 @@ function withSettings(base: StreamDefinition, own: StreamSettings): CatalogEntry
     decimalMark: own.decimalMark,
     epochUnit: own.epochUnit,
     csv: own.csv,
+    declared: Object.keys(own.fields ?? {}),
   }
 }
 

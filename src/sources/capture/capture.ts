@@ -1,0 +1,14 @@
+import type { Givens } from '../../runtime/feature.ts'
+import type { Database } from './database.ts'
+import type { Rules } from './rules.ts'
+import type { CaptureSettings } from './settings.ts'
+
+/** A source that reads a database, as it was planned. */
+export interface Capture {
+  readonly name: string
+  readonly settings: CaptureSettings
+  readonly rules: Rules
+  readonly givens: Pick<Givens, 'stream' | 'writerOf' | 'writtenBy' | 'limits'>
+  /** @param id See `Capturer.id`. */
+  open(id: string | undefined): Promise<Database>
+}

@@ -1,0 +1,46 @@
+import { MillraceError } from '../../model/problem.ts'
+import { Recent } from '../../runtime/recent.ts'
+import type { SnapshotProgress, Surroundings, TaskReport } from '../../runtime/stage.ts'
+import { Requests } from '../requests.ts'
+import { briefly } from './briefly.ts'
+import type { Capture } from './capture.ts'
+import type { Backlog } from './database.ts'
+import { StateRows, type TableState } from './state.ts'
+
+const PATIENCE_MS = 2000
+/** Scrapes and consoles ask often, and each answer costs a connection. */
+const BACKLOG_AGE_MS = 2000
+
+/** What `status` shows of a capture. It asks the server itself, as its log grows most while no `run` is at work. */
+export function reporterOf(capture: Capture): (surroundings: Surroundings) => Promise<TaskReport> {
+  let recent: Recent<Backlog> | undefined
+  return async ({ store, clock }) => {
+    const rows = await StateRows.open(store, capture.name)
+    // Read first: the commit that removes a request also makes its tables wait.
+    const requests = await (await Requests.open(store, capture.name)).waiting()
+    const [{ id, position } = {}, streams] = await Promise.all([rows.source(), rows.streams()])
+    const snapshots = (await rows.tables(streams)).flatMap((state, at) => {
+      if (!state) return []
+      const isAsked = requests.some(({ tables }) => tables.length === 0 || tables.includes(state.label))
+      return [progressOf(streams[at] as string, isAsked ? { ...state, phase: 'waiting', rows: 0 } : state)]
+    })
+    if (position === undefined) return { snapshots }
+    recent ??= new Recent(clock, BACKLOG_AGE_MS)
+    const ask = (): Promise<Backlog> =>
+      briefly(capture, id, PATIENCE_MS, (database) => database.backlog(position)).catch(unknownBacklog)
+    const { bytes, warnings } = await recent.get('backlog', ask)
+    return { snapshots, retainedBytes: bytes, warnings }
+  }
+}
+
+function progressOf(stream: string, { label, phase, rows, rowsEstimate }: TableState): SnapshotProgress {
+  const isUnderWay = phase === 'sweeping' || (phase === 'reading' && rows > 0)
+  const state = phase === 'done' ? 'done' : isUnderWay ? 'reading' : 'waiting'
+  const estimate = state === 'done' || rowsEstimate === undefined ? undefined : Math.round(rowsEstimate)
+  return { table: label, stream, state, rows, rowsEstimate: estimate }
+}
+
+function unknownBacklog(error: unknown): Backlog {
+  if (!(error instanceof MillraceError)) throw error
+  return { bytes: undefined, warnings: error.problems }
+}

@@ -1,0 +1,38 @@
+import type { Source } from '../source.ts'
+import { briefly } from './briefly.ts'
+import type { Capture } from './capture.ts'
+import { inspect } from './inspect.ts'
+import { reporterOf } from './report.ts'
+import { StateRows } from './state.ts'
+import { CaptureWorker } from './worker.ts'
+
+const DETACH_MS = 30_000
+
+export function captureSource(capture: Capture): Source {
+  const { name, settings, givens } = capture
+  return {
+    name,
+    open: async (surroundings) => new CaptureWorker(capture, surroundings),
+    report: reporterOf(capture),
+    inspect: (report) => inspect(capture, report),
+    describe: () => [
+      `source ${name} (${settings.type}) captures from the connection ${settings.connection}`,
+      ...givens.writtenBy(name).map((stream) => {
+        const { key } = givens.stream(stream)
+        return `  writes the stream ${stream}${key.length > 0 ? `, keyed by ${key.join(', ')}` : ''}`
+      }),
+      '',
+    ],
+    async tables(store) {
+      const rows = await StateRows.open(store, name)
+      const streams = await rows.streams()
+      return (await rows.tables(streams)).flatMap((state, at) =>
+        state ? [{ label: state.label, aliases: [streams[at] as string, state.fullName] }] : [],
+      )
+    },
+    async detach(store) {
+      const state = await (await StateRows.open(store, name)).source()
+      return state ? briefly(capture, state.id, DETACH_MS, (database) => database.detach()) : []
+    },
+  }
+}

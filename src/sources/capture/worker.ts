@@ -1,0 +1,85 @@
+import { MillraceError, type Problem } from '../../model/problem.ts'
+import type { Effects, TaskSurroundings, TaskWorker } from '../../runtime/stage.ts'
+import type { Capture } from './capture.ts'
+import { type Database, PositionLost } from './database.ts'
+import { Roster } from './roster.ts'
+import { Session } from './session.ts'
+import { newSourceState, StateRows } from './state.ts'
+
+/** Keeps a session going: it opens another when the tables change, and decides what follows a lost position. */
+export class CaptureWorker implements TaskWorker {
+  readonly #capture: Capture
+  readonly #surroundings: TaskSurroundings
+  #database: Database | undefined
+  #roster: Roster | undefined
+  #session: Session | undefined
+  #hasStartedOver = false
+
+  constructor(capture: Capture, surroundings: TaskSurroundings) {
+    this.#capture = capture
+    this.#surroundings = surroundings
+  }
+
+  async step(effects: Effects): Promise<number> {
+    const { stopping } = this.#surroundings
+    // A server may take any time over a call, as it does over a new slot while a transaction is open.
+    const interrupt = (): unknown => this.#session ?? this.#database?.close()
+    stopping.addEventListener('abort', interrupt)
+    try {
+      if (this.#session?.isStale) await this.close()
+      this.#session ??= await this.#open()
+      const restMs = await this.#session.step(effects)
+      this.#hasStartedOver &&= this.#session.isBusy
+      return restMs
+    } catch (error) {
+      if (!(error instanceof PositionLost && effects.isEmpty)) throw error
+      await this.#startOver(error)
+      return 0
+    } finally {
+      stopping.removeEventListener('abort', interrupt)
+    }
+  }
+
+  isBusy(): boolean {
+    return this.#session?.isBusy ?? true
+  }
+
+  warnings(): readonly Problem[] {
+    return this.#session?.warnings ?? []
+  }
+
+  async close(): Promise<void> {
+    const [session, database] = [this.#session, this.#database]
+    this.#session = undefined
+    this.#database = undefined
+    await session?.close()
+    await database?.close()
+  }
+
+  async #open(): Promise<Session> {
+    const [capture, surroundings] = [this.#capture, this.#surroundings]
+    const rows = await StateRows.open(surroundings.store, capture.name)
+    const state = (await rows.source()) ?? newSourceState()
+    this.#database = await capture.open(state.id)
+    surroundings.stopping.throwIfAborted()
+    this.#roster = await Roster.open({ capture, rows, state, surroundings }, this.#database)
+    return Session.open(this.#roster, this.#database, surroundings)
+  }
+
+  /** A gap harms no table that is about to be read whole. Otherwise it is the user who decides. */
+  async #startOver({ problems }: PositionLost): Promise<void> {
+    const { name, settings } = this.#capture
+    const roster = this.#roster as Roster
+    const [{ code, cause }] = problems as [Problem]
+    const isAllowed =
+      settings.onLostPosition === 'snapshot' || roster.tracks.every(({ state }) => state.phase === 'waiting')
+    if (!isAllowed || this.#hasStartedOver) {
+      const fix = `Changes may have been missed, so capture has stopped. Run \`millrace snapshot ${name}\` to read every table again and go on.`
+      throw new MillraceError('failed', { code, cause, fix })
+    }
+    this.#hasStartedOver = true
+    await this.close()
+    await roster.startOver()
+    this.#surroundings.logger.warn({ stage: name }, `${name} reads every table again, because ${cause}`)
+  }
+}

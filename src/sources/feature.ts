@@ -1,0 +1,32 @@
+import { reportUnder } from '../model/problem.ts'
+import type { Feature } from '../runtime/feature.ts'
+import { declareSource } from './define.ts'
+import { sourcesSettings } from './settings.ts'
+import { Sources } from './sources.ts'
+
+export const feature: Feature<typeof sourcesSettings, Sources> = {
+  settings: sourcesSettings,
+  draft(settings, report) {
+    const declared = Object.entries(settings).map(([name, own]) =>
+      declareSource(name, own, reportUnder(report, name)),
+    )
+    return {
+      wirings: declared.map(({ wiring }) => wiring),
+      plan(givens) {
+        const sources = declared.flatMap(({ define }) => define(givens) ?? [])
+        return {
+          stages: [],
+          tasks: sources.map((source) => ({ ...source, kind: 'source' })),
+          describe: () => sources.flatMap((source) => source.describe()),
+          async survey(remark) {
+            const found = await Promise.all(
+              sources.map((source) => source.inspect(reportUnder(remark, source.name))),
+            )
+            return new Map(sources.flatMap(({ name }, at) => (found[at] ? [[name, found[at]]] : [])))
+          },
+          serve: (runtime) => new Sources(sources, runtime),
+        }
+      },
+    }
+  },
+}
