@@ -13,14 +13,17 @@ const TLS_FILE = /(?<=[?&]ssl(?:rootcert|cert|key)=)[^&]+/g
  * A client that works in UTC and gives every value as text, so that nothing is rounded.
  * @param signal Ends the connection at once, and fails what is under way.
  * @param onEnd Called when the connection breaks, also while it is idle.
+ * @param startup With `replication`, the server takes the commands of logical replication too.
  */
 export async function connectPostgres(
   { settings, folder }: Connection<'postgres'>,
   signal: AbortSignal,
   onEnd: () => void,
+  startup: { readonly replication?: 'database' } = {},
 ): Promise<pg.Client> {
   const socket = new Socket()
   const client = new pg.Client({
+    ...startup,
     connectionString: driverUrl(settings.url, folder),
     stream: () => socket,
     connectionTimeoutMillis: CONNECT_TIMEOUT_MS,
