@@ -25,7 +25,7 @@ export class BackOff {
     if (this.failure && clock.monotonicMs() < this.#dueMs) throw this.failure
   }
 
-  /** Lets the next request go at once. Only the end of a whole read shortens the pauses again. */
+  /** Lets the next request go at once. Pauses keep growing, as a read that began again may fail at the same page. */
   lift(): void {
     this.failure = undefined
   }

@@ -72,7 +72,7 @@ function readValue(spaced: string, url: URL, settings: HttpSourceSettings): Body
     const fix = 'It may be cut short. If it has a record on each line, set "format" to ndjson.'
     throw fault(url, spaced === '' ? 'is empty' : 'is not valid JSON', fix)
   }
-  if (isObject(value)) checkForError(value, url)
+  if (isObject(value)) checkForError(value, url, settings.records)
   const text = compact(spaced)
   const list = settings.records === undefined ? text : textAt(text, settings.records)
   if (!list?.startsWith('[')) {
@@ -111,9 +111,9 @@ function parse(text: string): Json | undefined {
 }
 
 /** Records that come with an error may be only some. */
-function checkForError(body: JsonObject, url: URL): void {
+function checkForError(body: JsonObject, url: URL, records?: string): void {
   const name =
-    ['error', 'errors'].find((each) => isFilled(fieldOf(body, each))) ??
+    ['error', 'errors'].find((each) => each !== records?.split('.')[0] && isFilled(fieldOf(body, each))) ??
     ['ok', 'success'].find((each) => fieldOf(body, each) === false)
   if (name) throw fault(url, `reports a failure in its field "${name}"`, 'Check "url" and "headers".')
 }

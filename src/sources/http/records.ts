@@ -1,4 +1,4 @@
-import { isLarger } from '../../formats/unreadable.ts'
+import { excerptOf, isLarger } from '../../formats/unreadable.ts'
 import type { Op } from '../../model/change.ts'
 import { encode } from '../../model/code.ts'
 import { isObject, parseJson, valueAt } from '../../model/json.ts'
@@ -100,7 +100,8 @@ export class Records {
     const code = this.#codeOf(given)
     const content = isObject(given.value) ? withoutFields(given.text, this.#settings.ignore) : given.text
     const subject = digest(code ?? content)
-    const rejection = { group, reason, message: given.text, file: `source ${this.#source}`, subject }
+    const message = isLarger(given.text, this.#limits.messageSize) ? excerptOf(given.text) : given.text
+    const rejection = { group, reason, message, file: `source ${this.#source}`, subject }
     return { code, rejection, version: digest(reason + content) }
   }
 

@@ -1,5 +1,5 @@
 import { MillraceError, type Problem } from '../../model/problem.ts'
-import { sleep } from '../../runtime/bell.ts'
+import { Bell } from '../../runtime/bell.ts'
 import type { Effects, TaskSurroundings, TaskWorker } from '../../runtime/stage.ts'
 import { REQUEST_POLL_MS, type Requests } from '../requests.ts'
 import type { BackOff } from './back-off.ts'
@@ -127,13 +127,18 @@ export class HttpWorker implements TaskWorker {
         errand.outcome = { error }
       })
       .finally(wake)
-    if (backOff.failure) await Promise.race([fetched, sleep(clock, RETRY_PATIENCE_MS, stopping)])
+    if (backOff.failure) {
+      const bell = new Bell(clock)
+      void fetched.then(() => bell.ring())
+      await bell.wait(0, stopping, RETRY_PATIENCE_MS)
+    }
     return errand
   }
 
   async #take(read: Read, errand: Errand, page: Page, effects: Effects): Promise<void> {
     const { mirror, backOff } = this.#parts
-    backOff.lift()
+    if (read.strikes > 0) backOff.reset()
+    else backOff.lift()
     let advanced = read
     if (errand.taken < page.entries.length) {
       const nowMs = this.#surroundings.clock.nowMs()
