@@ -14,7 +14,7 @@ const KEEP_ALIVE_MS = 30_000
 export async function connectMysql(
   { settings, folder }: Connection<'mysql' | 'mariadb'>,
   signal: AbortSignal,
-  onEnd: () => void,
+  onEnd: (error: Error) => void,
 ): Promise<Client> {
   const options = optionsOf(settings.url, folder)
   const { host, port = 0, socketPath } = options
