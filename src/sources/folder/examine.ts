@@ -44,6 +44,8 @@ export async function* examine(
     })
   }
   const whole = trail.mark()
+  if (whole.records === 0 && !reader.isBlank)
+    for (const earlier of byRecords.get(0) ?? []) if (earlier.isDone) matches.push({ earlier, shared: 0 })
   for (const match of matches.sort((a, b) => b.shared - a.shared))
     if (match.earlier === own || (await hasLeft(match.earlier as Entry, folder))) return { whole, ...match }
   return { whole, earlier: undefined, shared: 0 }

@@ -103,11 +103,17 @@ export class Memory {
     return { table: this.#table, key: this.#prefix + key, value: null }
   }
 
-  /** Has these files taken again from their start. */
-  rewind(names: ReadonlySet<string>): Write[] {
-    return [...names].flatMap((name) => {
-      const traits = this.named(name)?.traits
-      return traits ? this.put({ name, traits, taken: NO_RECORDS, isDone: false, isBackfill: true }) : []
+  /** Has every file taken again from its start. */
+  rewind(): Write[] {
+    return [...this.#entries.values()].map((entry) => {
+      if (entry.isDisplaced) return this.remove(entry)
+      return this.put({
+        ...entry,
+        taken: NO_RECORDS,
+        isDone: false,
+        isBackfill: true,
+        replacement: undefined,
+      })
     })
   }
 
@@ -135,5 +141,5 @@ function keyOf({ name, isDisplaced }: Pick<Entry, 'name' | 'isDisplaced'>): stri
 
 /** The three kinds never look alike. */
 function cluesOf({ traits, taken }: Entry): string[] {
-  return taken.records === 0 ? [] : [traits.shape, taken.digest, ...(traits.birth ? [traits.birth] : [])]
+  return [traits.shape, traits.birth, taken.records > 0 && taken.digest].filter(Boolean) as string[]
 }

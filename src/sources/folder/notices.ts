@@ -65,3 +65,18 @@ export function noMarker(names: readonly string[], marker: string): Problem[] {
   const fix = `Once it is complete, create or touch ${first}${marker}.`
   return [{ code: 'no-marker', place: first, cause: `the file waits for its marker${others}.`, fix }]
 }
+
+export const NEW_CONTENT: Problem = {
+  code: 'new-content',
+  cause:
+    'the file has new content, so it was taken from its start. On a keyless stream the old records stay.',
+  fix: 'To correct records by changing a file, give the stream a key.',
+}
+
+export function sameContent(other: string): Problem {
+  return {
+    code: 'same-content',
+    cause: `the file has the same records as ${other}, and they were taken again.`,
+    fix: 'Keep copies out of the folder, or leave them out with "files".',
+  }
+}

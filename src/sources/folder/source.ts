@@ -39,7 +39,7 @@ export function folderSource(
         report({ ...new KeyNotDeclared(stream.name).problem, path: [], warning: true })
       await folder.names().catch((error) => {
         if (!(error instanceof MillraceError)) throw error
-        for (const problem of error.problems) report({ ...problem, path: ['path'] })
+        for (const problem of error.problems) report({ ...problem, path: ['path'], outage: true })
       })
       return undefined
     },

@@ -11,6 +11,7 @@ import { type UploadParts, UploadReader } from '../../streams/upload-reader.ts'
 import { examine, type Findings } from './examine.ts'
 import type { Folder, Sighting } from './folder.ts'
 import type { Entry, Memory, Replacement } from './memory.ts'
+import { NEW_CONTENT, sameContent } from './notices.ts'
 import { NO_RECORDS, Trail } from './trail.ts'
 
 export interface TakingParts extends UploadParts, Pick<TaskSurroundings, 'log' | 'clock'> {
@@ -157,7 +158,8 @@ export class Taking {
     const { memory } = this.#parts
     const own = memory.named(this.file.name)
     if (earlier && earlier !== own) writes.push(memory.remove(earlier))
-    if (own && own !== earlier) writes.push(memory.put({ ...own, isDisplaced: true }))
+    if (own && own !== earlier && own.taken.records > 0)
+      writes.push(memory.put({ ...own, isDisplaced: true }))
     if (!this.#entry.replacement) return
     for (const entry of memory.unfinished())
       if (entry.replacement) writes.push(memory.put({ ...entry, replacement: undefined }))
@@ -180,20 +182,5 @@ export class Taking {
     const { name } = this.file
     const upload = { name, content: { path: this.#parts.folder.pathOf(name) } }
     return new UploadReader(upload, await ByteSource.of(upload), this.#parts)
-  }
-}
-
-const NEW_CONTENT: Problem = {
-  code: 'new-content',
-  cause:
-    'the file has new content, so it was taken from its start. On a keyless stream the old records stay.',
-  fix: 'To correct records by changing a file, give the stream a key.',
-}
-
-function sameContent(other: string): Problem {
-  return {
-    code: 'same-content',
-    cause: `the file has the same records as ${other}, and they were taken again.`,
-    fix: 'Keep copies out of the folder, or leave them out with "files".',
   }
 }

@@ -10,6 +10,11 @@ export interface WorkerParts extends TakingParts, Omit<LookoutParts, 'standingOf
   readonly notices: Notices
 }
 
+interface Job {
+  readonly taking: Taking
+  readonly portions: AsyncGenerator<Portion>
+}
+
 /** A disk's fault, or a right that is granted elsewhere, leaves no trace on the file. */
 const UNREADABLE_RETRY_MS = 60_000
 
@@ -19,7 +24,7 @@ export class FolderWorker implements TaskWorker {
   /** When each file that could not be read is due again. */
   readonly #retries = new Map<string, number>()
   #lookout: Lookout
-  #current: { readonly taking: Taking; readonly portions: AsyncGenerator<Portion> } | undefined
+  #current: Job | undefined
   #warnings: Problem[] = []
 
   constructor(parts: WorkerParts) {
@@ -28,17 +33,17 @@ export class FolderWorker implements TaskWorker {
   }
 
   async step(effects: Effects): Promise<number> {
-    const { clock, requests, memory, folder } = this.#parts
+    const { clock, requests, memory } = this.#parts
     const asked = await requests.poll(clock)
     if (asked.length > 0) {
       await this.close()
-      for (const write of memory.rewind(await folder.names())) effects.writes.push(write)
+      for (const write of memory.rewind()) effects.writes.push(write)
       effects.writes.push(...asked.map(({ removal }) => removal))
       this.#lookout = this.#newLookout()
       return 0
     }
     if (this.#current) {
-      await this.#advance(effects)
+      await this.#advance(this.#current, effects)
       return 0
     }
     if (clock.monotonicMs() >= this.#lookout.dueMs) await this.#look(effects)
@@ -72,19 +77,17 @@ export class FolderWorker implements TaskWorker {
       if (dueMs <= clock.monotonicMs() && this.#retries.delete(name)) this.#lookout.again(name)
     const names = await this.#lookout.look()
     effects.writes.push(...memory.noteGone(names, clock.nowMs()))
-    // While files are due, one of them may be the same under a new name.
-    const lost = this.#lookout.isBusy ? [] : memory.unfinished()
-    for (const entry of lost) {
+    for (const entry of memory.unfinished()) {
       if (entry.isDisplaced || entry.taken.records === 0 || names.has(entry.name)) continue
-      notices.set(entry.name, [halfTaken(entry)])
+      // While files are due, one of them may be the same under a new name.
+      if (!this.#lookout.isBusy) notices.set(entry.name, [halfTaken(entry)])
       names.add(entry.name)
     }
     notices.keepOnly(names)
     this.#gatherWarnings()
   }
 
-  async #advance(effects: Effects): Promise<void> {
-    const { taking, portions } = this.#current as { taking: Taking; portions: AsyncGenerator<Portion> }
+  async #advance({ taking, portions }: Job, effects: Effects): Promise<void> {
     try {
       const { done, value: portion } = await portions.next()
       if (!done) return portion?.(effects)
