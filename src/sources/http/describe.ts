@@ -14,7 +14,8 @@ const PAGING: Record<Paging['type'], string> = {
 export function describeApi(name: string, settings: HttpSourceSettings, stream: StreamDefinition): string[] {
   const { url, every, paging, incremental } = settings
   const lines = [
-    `source ${name}: polls ${new URL(url).origin} every ${spelt(every)}, and writes ${stream.name}, keyed by ${stream.key.join(', ')}`,
+    `source ${name} (http) polls ${new URL(url).origin} every ${spelt(every)}`,
+    `  writes the stream ${stream.name}, keyed by ${stream.key.join(', ')}`,
   ]
   if (paging) lines.push(`  goes through the pages ${PAGING[paging.type]}`)
   if (incremental) {
@@ -22,7 +23,7 @@ export function describeApi(name: string, settings: HttpSourceSettings, stream: 
     const finder = fullEvery === undefined ? 'only a snapshot' : `a full read every ${spelt(fullEvery)}`
     lines.push(`  sends the highest ${field} as "${param}"; ${finder} finds deletes`)
   }
-  return lines
+  return [...lines, '']
 }
 
 function spelt(durationMs: number): string {

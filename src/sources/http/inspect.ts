@@ -1,6 +1,7 @@
 import { isExposed } from '../../connections/http/url.ts'
 import { systemClock } from '../../model/clock.ts'
 import { MillraceError, type Report } from '../../model/problem.ts'
+import { Throttled } from './failures.ts'
 import { fetchPage, type Page } from './page.ts'
 import { FIRST_PAGE } from './paging.ts'
 import type { Records } from './records.ts'
@@ -12,8 +13,8 @@ const TIMEOUT_MS_MAX = 5000
 const CREDENTIAL = /auth|key|token|secret|pass|cookie|sig|session/i
 
 /**
- * Asks for the first page. All that it finds are warnings: one answer does not prove the settings wrong, as an
- * API under repair may say anything, and an error would keep the rest of the project from starting.
+ * Asks for the first page. Any failure counts as an outage, which does not keep the rest of the project from
+ * running: one answer does not prove the settings wrong, as an API under repair may say anything.
  */
 export async function inspectApi(
   settings: HttpSourceSettings,
@@ -28,7 +29,8 @@ export async function inspectApi(
     checkPage(page, settings, records.stream.name, warn)
   } catch (error) {
     if (!(error instanceof MillraceError)) throw error
-    for (const problem of error.problems) warn({ ...problem, path: ['url'] })
+    const weight = error instanceof Throttled ? { warning: true } : { outage: true }
+    for (const problem of error.problems) report({ ...problem, path: ['url'], ...weight })
   }
 }
 

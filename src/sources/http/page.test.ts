@@ -164,8 +164,7 @@ describe('credentials', () => {
 describe('check', () => {
   it.each<[string[], Outcome, Setup?]>([
     [[], { body: items(1) }],
-    [['not-authorized'], { status: 401 }],
-    [['no-answer'], 'cut'],
+    [['throttled'], { status: 429, headers: { 'retry-after': '5' } }],
     [['bad-records'], { body: [{ Id: 1 }] }],
     [['no-cursor'], { body: items(1) }, { incremental: { field: 'at', param: 'since' } }],
     [['one-page'], { body: { d: items(1) } }, { records: 'd', paging: { type: 'url', field: 'nxt' } }],
@@ -175,6 +174,15 @@ describe('check', () => {
     await plan({ url: api.url, ...setup })[0].inspect((finding) => found.push(finding))
     expect(found).toMatchObject(codes.map((code) => ({ code, warning: true })))
     expect(api.asked).toHaveLength(1)
+  })
+
+  it.each<[string, Outcome]>([
+    ['not-authorized', { status: 401 }],
+    ['no-answer', 'cut'],
+  ])('takes %s for an outage, which does not stop a run', async (code, outcome) => {
+    const found: Finding[] = []
+    await plan({ url: (await answering(outcome)).url })[0].inspect((finding) => found.push(finding))
+    expect(found).toMatchObject([{ code, path: ['url'], outage: true }])
   })
 
   it.each<[string, Setup]>([
@@ -197,9 +205,11 @@ describe('check', () => {
       incremental,
     })
     expect(source.describe()).toEqual([
-      'source api: polls https://localhost every 90s, and writes things, keyed by id',
+      'source api (http) polls https://localhost every 90s',
+      '  writes the stream things, keyed by id',
       '  goes through the pages by the Link header',
       '  sends the highest at as "since"; a full read every 1d finds deletes',
+      '',
     ])
   })
 })

@@ -1,5 +1,4 @@
 import { MillraceError, type Problem } from '../../model/problem.ts'
-import { Bell } from '../../runtime/bell.ts'
 import type { Effects, TaskSurroundings, TaskWorker } from '../../runtime/stage.ts'
 import { REQUEST_POLL_MS, type Requests } from '../requests.ts'
 import type { BackOff } from './back-off.ts'
@@ -17,9 +16,6 @@ const BUSY_WAIT_MS_MAX = 60_000
 
 /** A mistaken Retry-After must not silence a source for good. */
 const QUIET_MS_MAX = 24 * 3_600_000
-
-/** How long a step waits for a retry. Any step that ends well would show the source as mended. */
-const RETRY_PATIENCE_MS = 1000
 
 /** A page's token may have expired, so its read begins again after ten outages, or two other failures. */
 const STRIKES_MAX = 10
@@ -72,10 +68,8 @@ export class HttpWorker implements TaskWorker {
   }
 
   warnings(): readonly Problem[] {
-    const { settings, backOff } = this.#parts
     const { warnings, quietUntilMs = 0 } = this.#state
-    const waiting = this.#quietMs() > 0 ? [throttled(settings, quietUntilMs)] : []
-    return [...waiting, ...(backOff.failure?.problems ?? []), ...warnings]
+    return this.#quietMs() > 0 ? [throttled(this.#parts.settings, quietUntilMs), ...warnings] : warnings
   }
 
   async close(): Promise<void> {
@@ -105,20 +99,20 @@ export class HttpWorker implements TaskWorker {
       this.#state = this.#reading.begin(this.#state)
       return this.#advance(effects)
     }
-    const errand = this.#errand ?? (await this.#ask(read))
+    const errand = this.#errand ?? this.#ask(read)
     if (!errand.outcome) return Number.POSITIVE_INFINITY
     if ('error' in errand.outcome) return this.#fail(read, errand.outcome.error)
     await this.#take(read, errand, errand.outcome.page, effects)
     return 0
   }
 
-  async #ask(read: Read): Promise<Errand> {
-    const { settings, records, backOff } = this.#parts
-    const { clock, wake, stopping } = this.#surroundings
+  #ask(read: Read): Errand {
+    const { settings, records } = this.#parts
+    const { clock, wake } = this.#surroundings
     const errand: Errand = { abort: new AbortController(), taken: 0 }
     this.#errand = errand
     const order = { place: read.next as string, since: read.since, signal: errand.abort.signal }
-    const fetched = fetchPage(settings, records, clock, order)
+    void fetchPage(settings, records, clock, order)
       .then((page) => {
         this.#reading.checkProgress(read, page)
         errand.outcome = { page }
@@ -127,11 +121,6 @@ export class HttpWorker implements TaskWorker {
         errand.outcome = { error }
       })
       .finally(wake)
-    if (backOff.failure) {
-      const bell = new Bell(clock)
-      void fetched.then(() => bell.ring())
-      await bell.wait(0, stopping, RETRY_PATIENCE_MS)
-    }
     return errand
   }
 

@@ -23,6 +23,9 @@ export function plan({ stream = { key: 'id' }, limits, ...own }: Setup): [Source
   const catalog = new Catalog(streamsSettings.parse({ things: stream }), [], [])
   const givens: Givens = {
     stream: (name) => catalog.get(name),
+    writerOf: () => undefined,
+    writtenBy: () => [],
+    folder: '.',
     connections: new Map(),
     limits: limitsSettings.parse(limits),
     cacheBytes: 0,
