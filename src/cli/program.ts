@@ -52,8 +52,12 @@ export async function runProgram(args: readonly string[]): Promise<number> {
 function addProjectCommands(program: Command, terminal: Terminal, setStatus: (status: number) => void): void {
   program
     .command('init [folder]')
-    .description('Write a small working project')
-    .action(async (folder) => (await import('./init.ts')).init(folder ?? program.opts().project, terminal))
+    .description("Write a small working project, or one drawn from a database's tables")
+    .option('--from <url>', 'the database: postgres://…, mysql://… or mongodb://…')
+    .option('--root <table>', "with --from, the table whose rows become the view's documents")
+    .action(async (folder, options) =>
+      (await import('./init.ts')).init(folder ?? program.opts().project, options, terminal),
+    )
   program
     .command('check')
     .description('Validate the project, test its connections, and print each join with its plan')

@@ -17,8 +17,8 @@ export interface CatalogEntry extends StreamDefinition {
   readonly decimalMark?: DecimalMark | undefined
   readonly epochUnit?: EpochUnit | undefined
   readonly csv?: CsvOptions | undefined
-  /** The fields whose types the settings give, as against those that a source has found. */
-  readonly declared?: readonly string[]
+  /** Of a source's stream: the fields whose types the settings give, as against those that it has found. */
+  readonly declared?: readonly string[] | undefined
 }
 
 /** What a project knows of its streams. */
@@ -91,7 +91,7 @@ function withSettings(base: StreamDefinition, own: StreamSettings): CatalogEntry
     decimalMark: own.decimalMark,
     epochUnit: own.epochUnit,
     csv: own.csv,
-    declared: Object.keys(own.fields ?? {}),
+    declared: base.isCaptured ? Object.keys(own.fields ?? {}) : undefined,
   }
 }
 

@@ -149,6 +149,7 @@ export interface Database {
   /**
    * Sets up what the server needs, and follows its log. Of a table that is new among `tables`, the follower gets the
    * whole of every transaction that commits after this has resolved. This or `take` throws `PositionLost`.
+   * Where the log tells of a table's end, `tables` may have one that is gone, and `read` then gives no rows of it.
    */
   follow(request: FollowRequest): Promise<Follower>
   /** After every transaction that has committed. The follower soon reaches it, even on an idle server. */
@@ -159,7 +160,7 @@ export interface Database {
    * transaction that the follower has given before the call, though a server may log a commit before it shows it.
    */
   read(table: Subject, request: ChunkRequest): Promise<Chunk>
-  /** Only where tables have `omitsValues`: each key's record as it is now, or undefined if there is none. */
+  /** Only where tables have `omitsValues`: each key's record now, if any. Like `read`, it sees all that was given. */
   lookUp?(table: Subject, keys: readonly string[]): Promise<(string | undefined)[]>
   /** What the server's log holds for a source at this position. */
   backlog(position: LogPosition): Promise<Backlog>

@@ -5,8 +5,8 @@ import { Requests } from '../requests.ts'
 import type { Capture } from './capture.ts'
 import type { Database } from './database.ts'
 import { openBookTables } from './key-book.ts'
-import type { SourceState, StateRows } from './state.ts'
-import { type Chosen, type Survey, survey } from './survey.ts'
+import type { SourceState, StateRows, TableState } from './state.ts'
+import { type Chosen, choose, type Survey, survey } from './survey.ts'
 import { basisOf, Track } from './track.ts'
 
 export interface RosterParts {
@@ -26,6 +26,7 @@ export class Roster {
   warnings: readonly Problem[] = []
   readonly #requests: Requests
   readonly #surroundings: TaskSurroundings
+  #dropped: Track[] = []
 
   private constructor(
     { capture, rows, state, surroundings }: RosterParts,
@@ -45,13 +46,16 @@ export class Roster {
     const { capture, rows, state, surroundings } = parts
     const { store } = surroundings
     const found = await survey(database, capture)
-    const streams = found.tables.map(({ stream }) => stream)
-    const [followed, stored] = [new Set(await rows.streams()), await rows.tables(streams)]
+    const followed = await rows.streams()
+    const dropped = droppedOf(followed, await rows.tables(followed), found, capture)
+    const tables = [...found.tables, ...dropped]
+    const streams = tables.map(({ stream }) => stream)
+    const stored = await rows.tables(streams)
     const bookTables = await openBookTables(store)
-    const tracks = found.tables.map((table, at) => {
+    const tracks = tables.map((table, at) => {
       const track = new Track(table, stored[at], bookTables, capture)
       const basis = basisOf(table, state.id)
-      if (track.state.basis !== basis || !followed.has(table.stream)) {
+      if (track.state.basis !== basis || !followed.includes(table.stream)) {
         // Its transaction may be over, and the snapshot deletes what the TRUNCATE has left.
         track.state.isClearing = false
         track.state.basis = basis
@@ -61,6 +65,7 @@ export class Roster {
     })
     const roster = new Roster(parts, tracks, await Requests.open(store, capture.name))
     roster.warnings = warningsOf(found)
+    roster.#dropped = tracks.slice(found.tables.length)
     await surroundings.prepare(streams.filter((stream) => capture.givens.writerOf(stream) === undefined))
     const writes = [rows.setStreams(streams)]
     await roster.takeRequests(writes)
@@ -80,6 +85,12 @@ export class Roster {
     return asked
   }
 
+  /** For when the log has been read to its end. Gives the tracks that the next roster will not have. */
+  retireDropped(): Track[] {
+    for (const { state } of this.#dropped) state.isGone = true
+    return this.#dropped.splice(0)
+  }
+
   /** Gives up the position, and reads every table again. */
   startOver(): Promise<void> {
     for (const track of this.tracks) track.requestSnapshot()
@@ -91,13 +102,31 @@ export class Roster {
     const found = await survey(database, this.capture)
     const outline = (table: Chosen): string => `${table.stream} ${table.omitsValues} ${basisOf(table, '')}`
     this.warnings = warningsOf(found)
-    return found.tables.map(outline).join() !== this.tracks.map(({ table }) => outline(table)).join()
+    const expected = this.tracks.filter((track) => !this.#dropped.includes(track))
+    return found.tables.map(outline).join() !== expected.map(({ table }) => outline(table)).join()
   }
 
   #secure(writes: Write[]): Promise<void> {
     for (const track of this.tracks) track.save(this.rows, writes)
     return this.#surroundings.secure([...writes, this.rows.setSource(this.state)])
   }
+}
+
+/** The tables that are gone, though the log may still tell of their last changes and their end. PostgreSQL's does not. */
+function droppedOf(
+  streams: readonly string[],
+  states: readonly (TableState | undefined)[],
+  { names, tables }: Survey,
+  capture: Capture,
+): Chosen[] {
+  if (capture.settings.type === 'postgres') return []
+  return states.flatMap((state, at) => {
+    if (!state || state.isGone || tables.some(({ stream }) => stream === streams[at])) return []
+    const { table } = state
+    const exists = names.some(({ schema, name }) => schema === table.schema && name === table.name)
+    if (exists || capture.rules.streamOf(table) !== streams[at]) return []
+    return [choose({ ...table, columns: [], foreignKeys: [], rowsEstimate: 0 }, capture)]
+  })
 }
 
 function warningsOf({ findings, keyless }: Survey): Problem[] {

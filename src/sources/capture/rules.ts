@@ -86,7 +86,7 @@ export class Rules {
   }
 
   #streamNamedAfter(table: string): string {
-    return (this.#settings.prefix + table).replace(/^[.-]|[^\w.-]/g, '_').slice(0, 200)
+    return streamNameOf(this.#settings.prefix + table)
   }
 
   /** A collection has no schema, and may well have a dot in its name. */
@@ -112,6 +112,10 @@ export function sharedStream(
     cause: `"${one}" and "${other}" would both write the stream "${stream}".`,
     fix: `Give the table another under "tables", as in { name: ${JSON.stringify(other)}, to: ${stream}_2 }.`,
   }
+}
+
+export function streamNameOf(table: string): string {
+  return table.replace(/^[.-]|[^\w.-]/g, '_').slice(0, 200)
 }
 
 /** The shortest name that finds a table. */

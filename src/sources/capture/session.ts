@@ -86,6 +86,8 @@ export class Session {
     const hasPortion = this.#inbox.hasPortion()
     this.#startChores()
     const touched = new Set(await this.#roster.takeRequests(effects.writes))
+    if (!this.isBusy && touched.size === 0)
+      for (const track of this.#roster.retireDropped()) touched.add(track)
     const hasWorked = await this.#work(hasPortion, effects, touched)
     for (const track of touched) {
       if (track.state.phase === 'done' && !track.state.isClearing && track.book.isCluttered)

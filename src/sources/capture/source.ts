@@ -27,7 +27,14 @@ export function captureSource(capture: Capture): Source {
       const rows = await StateRows.open(store, name)
       const streams = await rows.streams()
       return (await rows.tables(streams)).flatMap((state, at) =>
-        state ? [{ label: state.label, aliases: [streams[at] as string, state.fullName] }] : [],
+        state
+          ? [
+              {
+                label: state.label,
+                aliases: [streams[at] as string, `${state.table.schema}.${state.table.name}`],
+              },
+            ]
+          : [],
       )
     },
     async detach(store) {

@@ -3,8 +3,8 @@
 import { randomBytes } from 'node:crypto'
 import { encode } from '../../model/code.ts'
 import type { Message } from '../../model/message.ts'
-import type { Store, Table, Write } from '../../storage/store.ts'
-import type { LogPosition } from './database.ts'
+import type { Store, Table as StoreTable, Write } from '../../storage/store.ts'
+import type { LogPosition, Table } from './database.ts'
 
 /** A transaction that is too large for one commit, and has been taken in part. */
 export interface OpenTransaction {
@@ -32,8 +32,10 @@ export type Phase = 'waiting' | 'reading' | 'sweeping' | 'done'
 /** It belongs to the stream, so that a stream which passes to another table or source loses its old keys. */
 export interface TableState {
   label: string
-  /** With its schema. */
-  fullName: string
+  /** Enough to follow it in the log after it has been dropped. */
+  table: Omit<Table, 'columns' | 'foreignKeys' | 'rowsEstimate'>
+  /** It has been dropped, and the log has been read past that. */
+  isGone?: boolean | undefined
   /** What the stream was filled from. If that changes, it is filled again. */
   basis: string
   phase: Phase
@@ -58,10 +60,10 @@ export function newSourceState(): SourceState {
 
 /** The rows of one source. */
 export class StateRows {
-  readonly #table: Table
+  readonly #table: StoreTable
   readonly #code: string
 
-  private constructor(table: Table, source: string) {
+  private constructor(table: StoreTable, source: string) {
     this.#table = table
     this.#code = encode(source)
   }

@@ -17,6 +17,8 @@ export interface Survey {
   /** These cannot be captured. */
   readonly keyless: readonly Chosen[]
   readonly findings: readonly Finding[]
+  /** All that the database has. */
+  readonly names: readonly TableName[]
 }
 
 /** Applies a source's rules to the tables that its database has now. */
@@ -44,10 +46,10 @@ export async function survey(database: Database, capture: Capture): Promise<Surv
     return byStream.get(stream) === table
   })
   findings.push(...tables.flatMap((table) => columnFindings(table, described)))
-  return { tables, keyless: all.filter(({ key }) => key.length === 0), findings }
+  return { tables, keyless: all.filter(({ key }) => key.length === 0), findings, names }
 }
 
-function choose(table: Table, { rules }: Capture): Chosen {
+export function choose(table: Table, { rules }: Capture): Chosen {
   const rule = rules.ruleFor(table) as Rule
   const takes = (column: string): boolean =>
     table.key.includes(column) || (rule.columns?.includes(column) ?? !rule.without.includes(column))

@@ -23,7 +23,9 @@ export class Track {
     this.table = table
     this.#saved = JSON.stringify(stored)
     const fresh = { basis: '', phase: 'waiting', generation: 0, rows: 0, pages: 0, tombstones: 0 } as const
-    this.state = { ...fresh, ...stored, label: table.label, fullName: `${table.schema}.${table.name}` }
+    const { label, schema, name, isAtHand, identity, key, omitsValues, origin } = table
+    const known = { schema, name, isAtHand, identity, key, omitsValues, origin }
+    this.state = { ...fresh, ...stored, label, table: known, isGone: undefined }
     this.book = new KeyBook(tables, table.stream, this.state)
     this.outlet = new Outlet(table, capture.givens)
   }
