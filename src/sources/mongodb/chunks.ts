@@ -14,8 +14,8 @@ export function chunkQuery(table: Subject, { after, rowsMax, lengthMax }: ChunkR
   const [id, recordLength]: Bookmark = JSON.parse(after)
   const _id = queryValue(idOf(asElement(Buffer.from(id, 'base64'))))
   const limit = Math.min(rowsMax, Math.ceil(lengthMax / recordLength) + 1)
-  // `$gt` finds only values of the same type, while `min` is a place in the index, in the collection's collation.
-  return { ...query, min: { _id }, filter: { _id: { $ne: _id } }, limit }
+  // The `$gt` of queries finds only values of the same type. That of expressions crosses types, and uses the index.
+  return { ...query, filter: { $expr: { $gt: ['$_id', { $literal: _id }] } }, limit }
 }
 
 export function chunkOf(table: Subject, query: Query, found: Found, lengthMax: number): Omit<Chunk, 'asOf'> {

@@ -28,7 +28,7 @@ export function findSince(server: Server, query: Query, time: ClusterTime): Prom
   return find(server, query, { level: 'majority', ...(time > 0n && { afterClusterTime: timestampAt(time) }) })
 }
 
-/** As things were. Undefined if the server cannot say: it keeps five minutes by default, and none if capped. */
+/** As things were. Undefined if the server cannot say: by default it keeps five minutes. */
 export async function findAt(server: Server, query: Query, time: ClusterTime): Promise<Found | undefined> {
   try {
     return { ...(await find(server, query, { level: 'snapshot', atClusterTime: timestampAt(time) })), time }

@@ -1,6 +1,7 @@
 // The events of one cluster time are one transaction: a multi-document transaction, a lone write, or the writes of
 // one command that the server logged together. Nothing marks the last of them.
 
+import { setTimeout } from 'node:timers/promises'
 import {
   BUFFER_BYTES,
   type Entry,
@@ -20,6 +21,8 @@ import type { Topology } from './topology.ts'
 const WAIT_MS = { forEnd: 1, hurried: 5, idle: 200 }
 /** Counted for each entry, beside its text. */
 const ENTRY_BYTES = 100
+/** The server may be silent. */
+const CLOSE_MS_MAX = 500
 
 export class StreamFollower implements Follower {
   readonly start: LogPosition
@@ -87,8 +90,7 @@ export class StreamFollower implements Follower {
     if (this.#isClosed) return
     this.#isClosed = true
     this.#onRoom?.()
-    // Not awaited, as the server may be silent.
-    void this.#stream.close()
+    await Promise.race([this.#stream.close(), setTimeout(CLOSE_MS_MAX, undefined, { ref: false })])
   }
 
   async #run(): Promise<void> {
