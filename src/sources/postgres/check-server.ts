@@ -72,11 +72,13 @@ export function serverRemarks(facts: ServerFacts, publishes: boolean): Remark[] 
       setting(`max_replication_slots = ${facts.slotsMax + 10}`),
     )
   if (facts.senders >= facts.sendersMax)
-    remark(
-      'no-free-sender',
-      `no replication connection is free, as max_wal_senders is ${facts.sendersMax}.`,
-      setting(`max_wal_senders = ${facts.sendersMax + 10}`),
-    )
+    remarks.push({
+      code: 'no-free-sender',
+      cause: `no replication connection is free, as max_wal_senders is ${facts.sendersMax}.`,
+      fix: setting(`max_wal_senders = ${facts.sendersMax + 10}`),
+      // A backup may hold one for a while, which must not keep a project from starting.
+      warning: true,
+    })
   if (!facts.mayReplicate)
     remark(
       'no-privilege',

@@ -27,6 +27,7 @@ interface TableFacts {
   readonly unreadable: string[]
   /** Generated columns that the log lacks. */
   readonly unlogged: string[]
+  /** The table itself comes first. */
   readonly parts: Part[]
 }
 
@@ -36,7 +37,7 @@ const PARTS = `
     'identityColumns', CASE WHEN part.relreplident = 'd' AND own.indimmediate OR own.indisreplident
       THEN own.columns ELSE '{}' END)
   FROM ${treeSql('c.oid')} tree JOIN pg_class part USING (oid) JOIN pg_namespace n ON n.oid = part.relnamespace
-  LEFT JOIN LATERAL ${keyIndexSql('part')} own ON true`
+  LEFT JOIN LATERAL ${keyIndexSql('part')} own ON true ORDER BY part.relispartition, part.relname`
 
 const FACTS = `
   SELECT c.oid::int8, current_user AS user, ${VERSION_SQL} / 10000 AS version, NOT key.indimmediate AS "isDeferrable",

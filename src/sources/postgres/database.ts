@@ -121,8 +121,8 @@ class Postgres implements Database {
     if (this.#server.capturer.id === undefined) return []
     const name = ownName(this.#server.capturer)
     const removed: string[] = []
-    if (await dropSlot(this.#server, true)) removed.push(`replication slot "${name}"`)
-    if (await dropPublication(this.#server)) removed.push(`publication "${name}"`)
+    if (await dropSlot(this.#server, true)) removed.push(`the replication slot "${name}"`)
+    if (await dropPublication(this.#server)) removed.push(`the publication "${name}"`)
     return removed
   }
 

@@ -31,7 +31,7 @@ export async function follow(
   const [system] = await session.run('IDENTIFY_SYSTEM')
   const systemId = system?.systemid as string
   if (from === undefined) {
-    refuse(await checkServer(server))
+    refuse((await checkServer(server)).filter(({ warning }) => !warning))
     await dropSlot(server, capturer.isShared)
     if (capturer.publication !== undefined) await dropPublication(server)
   } else {

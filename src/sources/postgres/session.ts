@@ -53,6 +53,7 @@ export class Session {
   readonly #clock: Clock
   readonly #closing = new AbortController()
   #client: Promise<pg.Client> | undefined
+  #connected: pg.Client | undefined
   #turn: Promise<unknown> = Promise.resolve()
 
   constructor(connection: Connection<'postgres'>, purpose: Purpose, clock: Clock = systemClock) {
@@ -79,7 +80,7 @@ export class Session {
     return JSON.parse((await this.use((client) => client.query(text, values))).rows[0].rows)
   }
 
-  /** Runs a COPY in the client's turn. Each piece is valid only during its call. */
+  /** Runs a COPY, or streams the log. Each piece is valid only during its call. */
   copy(sql: string, onData: (piece: Buffer) => void, onStart?: (client: pg.Client) => void): Promise<void> {
     return this.use(
       (client) =>
@@ -109,6 +110,8 @@ export class Session {
   }
 
   close(): void {
+    // Without a goodbye the server logs an error.
+    this.#connected?.connection.end()
     this.#closing.abort()
   }
 
@@ -134,6 +137,7 @@ export class Session {
     const startup = this.#purpose === 'replication' ? ({ replication: 'database' } as const) : {}
     const client = await connectPostgres(this.#connection, this.#closing.signal, () => {}, startup)
     await client.query(this.#purpose === 'catalog' ? SET_UP : `${SET_UP}; ${FIND_OPERATORS}`)
+    this.#connected = client
     return client
   }
 }

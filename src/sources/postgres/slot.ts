@@ -10,7 +10,7 @@ import type { Session } from './session.ts'
 const IN_USE = '55006'
 const RETRY_MS = 100
 /** The server may take a moment to notice that a slot's client has gone. */
-const RETRIES_MAX = 30
+const RETRIES_MAX = 20
 
 interface Slot {
   readonly name: string

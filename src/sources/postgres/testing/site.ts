@@ -18,6 +18,11 @@ async function connect(url: string) {
   return client
 }
 
+export async function administer(serverUrl: string, work: (client: pg.Client) => Promise<unknown>) {
+  const client = await connect(serverUrl)
+  await work(client).finally(() => client.end())
+}
+
 function editSql(edit: Edit) {
   const table = quote(edit.table)
   const literal = (value: unknown) => (value === null ? 'NULL' : pg.escapeLiteral(String(value)))
@@ -36,11 +41,7 @@ function editSql(edit: Edit) {
 /** A database of its own, as slots and publications belong to one. */
 export async function openSite(serverUrl: string = services().POSTGRES_URL as string): Promise<PostgresSite> {
   const database = uniqueName()
-  const administer = async (work: (client: pg.Client) => Promise<unknown>) => {
-    const client = await connect(serverUrl)
-    await work(client).finally(() => client.end())
-  }
-  await administer((client) => client.query(`CREATE DATABASE ${database}`))
+  await administer(serverUrl, (client) => client.query(`CREATE DATABASE ${database}`))
   const url = Object.assign(new URL(serverUrl), { pathname: database }).href
   // A connection on which a query failed is not used again, so no failed transaction is left open.
   const pool = new pg.Pool({ connectionString: url }).on('error', () => {})
@@ -77,7 +78,7 @@ export async function openSite(serverUrl: string = services().POSTGRES_URL as st
     async remove() {
       await pool.end()
       // The database takes its slots with it, but only those that are not in use.
-      await administer(async (client) => {
+      await administer(serverUrl, async (client) => {
         await client.query(
           'SELECT pg_terminate_backend(active_pid, 10000) FROM pg_replication_slots WHERE database = $1',
           [database],

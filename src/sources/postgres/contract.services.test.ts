@@ -1,0 +1,4 @@
+import { captureContract } from '../capture/testing/contract.ts'
+import { openSite } from './testing/site.ts'
+
+captureContract(openSite)
