@@ -1,4 +1,5 @@
 import { MillraceError, messageOf } from '../../model/problem.ts'
+import { PositionLost } from '../capture/database.ts'
 
 /** The server's error numbers, by what they mean to us. */
 export const DENIED = [1044, 1045, 1142, 1143, 1227, 1698]
@@ -43,10 +44,7 @@ export function tolerating(...kinds: (readonly number[])[]): (error: unknown) =>
   }
 }
 
-export function undecodable(what: string): MillraceError {
-  return new MillraceError('failed', {
-    code: 'binlog-unreadable',
-    cause: `the binlog holds ${what}, which Millrace cannot read.`,
-    fix: 'Run `millrace check` and mend what it names. To pass this place, run `millrace detach` and begin anew.',
-  })
+/** No reader gets past such a place, so the remedy is that of a lost position. */
+export function undecodable(what: string): PositionLost {
+  return new PositionLost(`the binlog holds ${what}, which Millrace cannot read.`)
 }

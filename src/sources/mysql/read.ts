@@ -7,9 +7,6 @@ import type { Link } from './session.ts'
 import { idOf, qualified } from './sql.ts'
 import * as values from './values.ts'
 
-/** A server cannot be stopped within a result, so few rows are asked for until their length is known. */
-const FIRST_ROWS_MAX = 256
-
 type Rows = Omit<Chunk, 'asOf'>
 
 interface Cursor {
@@ -17,8 +14,6 @@ interface Cursor {
   readonly types: string
   /** The key of the last row, as SQL. */
   readonly bounds: readonly string[]
-  /** How many rows of the last chunk's length fill a chunk. */
-  readonly rows: number
 }
 
 interface Selection {
@@ -58,7 +53,6 @@ async function select(
   const types = key.map(({ declared }) => declared).join()
   const stored: Cursor | undefined = after === undefined ? undefined : JSON.parse(after)
   const cursor = stored?.types === types ? stored : undefined
-  const limit = Math.min(rowsMax, cursor?.rows ?? FIRST_ROWS_MAX)
 
   const selections = columns.map((column) => selectionOf(column, table.key.includes(column.name)))
   const expressions = selections.map(({ expression }) => expression)
@@ -73,7 +67,7 @@ async function select(
   // Under other names, as the driver refuses a column called `__proto__`.
   const sql = `SELECT ${expressions.map((expression, at) => `${expression} AS c${at}`).join(', ')}
     FROM ${qualified(table)} AS t FORCE INDEX (PRIMARY) ${cursor ? `WHERE ${afterBounds(key, cursor.bounds)}` : ''}
-    ORDER BY ${orderOf(key)} LIMIT ${limit}`
+    ORDER BY ${orderOf(key)} LIMIT ${rowsMax}`
   const keys: string[] = []
   const records: string[] = []
   const texts: string[] = []
@@ -91,14 +85,9 @@ async function select(
     length += record.length
     last = row
   })
-  if (keys.length < limit && length <= lengthMax) return { keys, records, next: undefined }
+  if (keys.length < rowsMax && length <= lengthMax) return { keys, records, next: undefined }
   const bounds = key.map((column, part) => boundLiteral(column, last[boundPlaces[part] as number]))
-  const rows = Math.max(1, Math.ceil((lengthMax * keys.length) / length))
-  return {
-    keys,
-    records,
-    next: JSON.stringify({ types, bounds, rows: Math.min(rows, 2 ** 31) } satisfies Cursor),
-  }
+  return { keys, records, next: JSON.stringify({ types, bounds } satisfies Cursor) }
 }
 
 /** The driver would take geometries and vectors apart. */
