@@ -23,7 +23,7 @@ export function closed(): MillraceError {
 export function isRefusal(error: unknown): boolean {
   return (
     hasCode(error, CODES.unauthorized) ||
-    (hasCode(error, CODES.atlasError) && /not allowed/.test((error as Error).message))
+    (hasCode(error, CODES.atlasError) && /not.allowed/i.test((error as Error).message))
   )
 }
 
