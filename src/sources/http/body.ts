@@ -10,6 +10,8 @@ import type { HttpSourceSettings } from './settings.ts'
 const NDJSON_TYPE = /^[^;]*(nd-?json|json-?l)/i
 const CHARSET = /;\s*charset="?([\w-]+)/i
 
+const NOT_JSON = 'It may be cut short, or hold what JSON does not allow, such as NaN or a comment.'
+
 /** A name that is too short and plain to be an echoed token. */
 const PLAIN_NAME = /^[A-Za-z_]{1,20}$/
 
@@ -59,7 +61,11 @@ function readLines(text: string, url: URL, key: readonly string[]): Body {
     if (line.trim() === '') return []
     const value = parse(line)
     if (value !== undefined) return [{ text: compact(line), value }]
-    throw fault(url, `is not valid JSON on line ${index + 1}`, 'It may be cut short. If not, check "format".')
+    throw fault(
+      url,
+      `is not valid JSON on line ${index + 1}`,
+      `${NOT_JSON} If it is one JSON value, set "format" to json.`,
+    )
   })
   const last = records.at(-1)?.value
   if (isObject(last) && !key.some((name) => Object.hasOwn(last, name))) checkForError(last, url)
@@ -69,7 +75,7 @@ function readLines(text: string, url: URL, key: readonly string[]): Body {
 function readValue(spaced: string, url: URL, settings: HttpSourceSettings): Body {
   const value = parse(spaced)
   if (value === undefined) {
-    const fix = 'It may be cut short. If it has a record on each line, set "format" to ndjson.'
+    const fix = `${NOT_JSON} If it has a record on each line, set "format" to ndjson.`
     throw fault(url, spaced === '' ? 'is empty' : 'is not valid JSON', fix)
   }
   if (isObject(value)) checkForError(value, url, settings.records)
