@@ -1,6 +1,7 @@
 // Turns the rows of a COPY in text format into JSON. This is where a snapshot spends its time, so plain values go from
 // bytes to bytes, and strings are made only once for the whole chunk. All others take the log's way, through `toJson`.
 
+import { Label, Lines } from './lines.ts'
 import { BOOLEAN, DECIMAL, INTEGER, TEXT, TIMESTAMP, type ValueType } from './values.ts'
 
 const TAB = 0x09
@@ -12,7 +13,6 @@ const DASH = 0x2d
 const ZERO = 0x30
 const NINE = 0x39
 const BACKSLASH = 0x5c
-const CLOSE_BRACE = 0x7d
 const LETTER_N = 0x4e
 const LETTER_T = 0x54
 const LETTER_TRUE = 0x74
@@ -25,7 +25,6 @@ const DATE_LENGTH = '2026-03-04'.length
 const SECONDS_LENGTH = '2026-03-04 09:30:00'.length
 /** No plain value grows by more than this. */
 const GROWTH_MAX = 12
-const FIRST_BYTES = 2 ** 16
 
 const ESCAPED: Record<string, string> = { b: '\b', f: '\f', n: '\n', r: '\r', t: '\t', v: '\v' }
 
@@ -39,50 +38,26 @@ export function unescaped(field: string): string {
   return field.replace(/\\(.)/g, (_, letter: string) => ESCAPED[letter] ?? letter)
 }
 
-/** JSON objects, one a line. */
-class Lines {
-  bytes: Buffer = Buffer.allocUnsafe(FIRST_BYTES)
-  length = 0
-
-  /** Makes room for `more` bytes after the first `used`. */
-  reserve(used: number, more: number): Buffer {
-    if (used + more > this.bytes.length) {
-      const larger = Buffer.allocUnsafe(2 * (used + more))
-      this.bytes.copy(larger, 0, 0, used)
-      this.bytes = larger
-    }
-    return this.bytes
-  }
-
-  endLine(at: number): void {
-    this.bytes[at] = CLOSE_BRACE
-    this.bytes[at + 1] = NEWLINE
-    this.length = at + 2
-  }
-
-  texts(): string[] {
-    return this.length === 0 ? [] : this.bytes.toString('utf8', 0, this.length - 1).split('\n')
-  }
-}
-
 export class CopyRows {
   readonly #types: readonly ValueType[]
   readonly #keyPlaces: readonly number[]
-  readonly #labels: readonly Buffer[]
-  readonly #keyLabels: readonly Buffer[]
+  readonly #labels: readonly Label[]
+  readonly #keyLabels: readonly Label[]
   readonly #overhead: number
-  readonly #records = new Lines()
-  readonly #keys = new Lines()
+  readonly #records: Lines
+  readonly #keys = new Lines(0)
   /** Where each value of the latest record begins and ends. */
   readonly #starts: Int32Array
   readonly #ends: Int32Array
 
-  constructor(columns: readonly CopyColumn[], key: readonly string[]) {
+  /** @param lengthExpected Of all records. */
+  constructor(columns: readonly CopyColumn[], key: readonly string[], lengthExpected = 0) {
+    this.#records = new Lines(lengthExpected)
     const names = columns.map(({ name }) => name)
     this.#types = columns.map(({ type }) => type)
     this.#keyPlaces = key.map((name) => names.indexOf(name))
-    this.#labels = labelsOf(names).map((label) => Buffer.from(label))
-    this.#keyLabels = labelsOf(key).map((label) => Buffer.from(label))
+    this.#labels = labelsOf(names).map((label) => new Label(label))
+    this.#keyLabels = labelsOf(key).map((label) => new Label(label))
     this.#overhead = this.#labels.reduce((sum, label) => sum + label.length + GROWTH_MAX, 2)
     this.#starts = new Int32Array(columns.length)
     this.#ends = new Int32Array(columns.length)
@@ -100,7 +75,7 @@ export class CopyRows {
     let out = this.#records.reserve(to, room)
     let at = 0
     for (let column = 0; column < this.#types.length; column++, at++) {
-      to = put(this.#labels[column] as Buffer, out, to)
+      to = this.#records.label(this.#labels[column] as Label, to)
       const type = this.#types[column] as ValueType
       const start = at
       const valueStart = to
@@ -136,7 +111,7 @@ export class CopyRows {
     let to = this.#keys.length
     const out = this.#keys.reserve(to, recordLength + 2)
     for (let field = 0; field < this.#keyPlaces.length; field++) {
-      to = put(this.#keyLabels[field] as Buffer, out, to)
+      to = this.#keys.label(this.#keyLabels[field] as Label, to)
       const column = this.#keyPlaces[field] as number
       const end = this.#ends[column] as number
       for (let at = this.#starts[column] as number; at < end; at++) out[to++] = record[at] as number

@@ -110,6 +110,18 @@ test.each([
   await expect.poll(() => probe.entries().then(String, String)).toMatch(cause)
 })
 
+test('a migration that locks one table holds up neither the others nor the catalog', async () => {
+  const site = await siteWith(TABLES)
+  const clock = new ManualClock()
+  const probe = await new Probe(site, { clock }).follow()
+  await (await site.connect()).query('BEGIN; ALTER TABLE a ADD n int')
+  clock.advance(BEAT_MS)
+  await site.sql('INSERT INTO b VALUES (1)')
+  expect(await probe.outline()).toEqual(['c b {"id":1}'])
+  expect(await probe.database.check(await probe.tables())).toEqual([])
+  expect(await probe.outline()).toEqual([])
+})
+
 test('a worker takes the slot from another, and detaching removes it while it is in use', async () => {
   const site = await siteWith(TABLES)
   const frozen = await new Probe(site, { isShared: true }).follow()

@@ -3,7 +3,7 @@ import { MillraceError } from '../../model/problem.ts'
 import { type FollowRequest, PositionLost, type Remark, type Subject } from '../capture/database.ts'
 import { checkServer } from './check-server.ts'
 import { checkTables } from './check-tables.ts'
-import { unavailable } from './failure.ts'
+import { hasState, unavailable } from './failure.ts'
 import { SlotFollower } from './follower.ts'
 import { oidOf, ownName, quote } from './names.ts'
 import { type Lineage, lineageOf, lsnOf, parseLsn, positionOf, printLsn } from './position.ts'
@@ -19,6 +19,8 @@ import type { Server } from './server.ts'
 import type { Session } from './session.ts'
 import { createSlot, dropSlot, verifySlot, withFreeSlot } from './slot.ts'
 import { awaitWriters } from './waits.ts'
+
+const LOCK_NOT_AVAILABLE = '55P03'
 
 /** Sets up the publication and the slot, and begins to stream on the replication session. */
 export async function follow(
@@ -47,6 +49,7 @@ export async function follow(
   const partitioned = await setUpPublication(server, session, tables)
   const publication = await findPublication(server)
   if (!publication) throw unavailable('the publication was dropped just now.')
+  if (!publication.hasAllActions || !publication.isViaRoot) refuse(await checkPublication(server, tables))
   const lastEntry = publication.members.reduce((last, { entry }) => Math.max(last, entry), 0)
   const lineage = { systemId, publicationOid: publication.oid, lastEntry }
   const start = from ?? positionOf(await createSlot(server, session), lineage)
@@ -118,8 +121,11 @@ async function verifyPublication(
   tables: readonly Subject[],
 ): Promise<void> {
   const publication = await samePublication(server, lineage)
-  const isWhole =
-    enteredAfter(lineage, publication, tables).length === 0 &&
-    (await checkPublication(server, tables)).length === 0
-  if (!isWhole) throw unavailable(`the publication "${publicationName(server)}" was changed.`)
+  const remarks = await checkPublication(server, tables).catch((error) => {
+    // Listing a publication's tables locks them. The next beat will do.
+    if (hasState(error, LOCK_NOT_AVAILABLE)) return []
+    throw error
+  })
+  if (remarks.length > 0 || enteredAfter(lineage, publication, tables).length > 0)
+    throw unavailable(`the publication "${publicationName(server)}" was changed.`)
 }

@@ -1,4 +1,4 @@
-import type { Remark, Subject } from '../capture/database.ts'
+import type { Remark, Subject, TableName } from '../capture/database.ts'
 import { VERSION_SQL } from './catalog-sql.ts'
 import { oidOf, ownName, quote, tableSql } from './names.ts'
 import type { Server } from './server.ts'
@@ -22,6 +22,10 @@ const PUBLICATION = `
       FROM pg_publication_rel r JOIN pg_class c ON c.oid = prrelid JOIN pg_namespace n ON n.oid = relnamespace
       WHERE prpubid = p.oid) AS members
   FROM pg_publication p WHERE pubname = $1`
+
+const PRESENT_NAMES = `
+  SELECT nspname AS schema, relname AS name FROM pg_class c JOIN pg_namespace n ON n.oid = relnamespace
+  WHERE c.oid = ANY ($1::oid[])`
 
 // Row filters and column lists came with PostgreSQL 15.
 const COVERAGE = `
@@ -68,7 +72,8 @@ export async function publish(server: Server, session: Session, tables: readonly
   // One table a transaction, so that we never hold one lock while we wait for another.
   for (const member of members.filter(({ oid }) => !wanted.has(oid)))
     await session.run(`ALTER PUBLICATION ${name} DROP TABLE ONLY ${tableSql(member)}`)
-  for (const table of tables.filter((table) => !present.has(oidOf(table))))
+  const absent = [...wanted].filter((oid) => !present.has(oid))
+  for (const table of await server.catalog.select<TableName>(PRESENT_NAMES, absent))
     await session.run(`ALTER PUBLICATION ${name} ADD TABLE ONLY ${tableSql(table)}`)
 }
 

@@ -77,7 +77,7 @@ export class Reader {
     const cursor: Cursor | undefined = after === undefined ? undefined : JSON.parse(after)
     const limit = Math.min(rowsMax, cursor ? Math.floor(lengthMax / cursor[1]) + 1 : FIRST_ROWS_MAX)
     const where = cursor ? `WHERE (${shape.keySql}) > ${tupleSql(shape, cursor[0])}` : ''
-    const rows = new CopyRows(shape.columns, table.key)
+    const rows = new CopyRows(shape.columns, table.key, cursor && Math.min(lengthMax, limit * cursor[1]))
     let count = 0
     let lastRow: string | undefined
     await this.#session.copy(

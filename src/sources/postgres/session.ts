@@ -41,6 +41,9 @@ const FIND_OPERATORS = `
     string_agg(DISTINCT opcnamespace::regnamespace::text, ',')), false)
   FROM pg_opclass WHERE NOT pg_opclass_is_visible(oid)`
 
+/** Much depends on the catalog's session, so it does not wait for a migration. */
+const NEVER_QUEUE = `SET lock_timeout = '500ms'`
+
 /** Only `catalog` is sure of prompt answers. The others may wait for locks and transactions. */
 export type Purpose = 'catalog' | 'rows' | 'replication'
 
@@ -136,7 +139,7 @@ export class Session {
   async #connect(): Promise<pg.Client> {
     const startup = this.#purpose === 'replication' ? ({ replication: 'database' } as const) : {}
     const client = await connectPostgres(this.#connection, this.#closing.signal, () => {}, startup)
-    await client.query(this.#purpose === 'catalog' ? SET_UP : `${SET_UP}; ${FIND_OPERATORS}`)
+    await client.query(`${SET_UP}; ${this.#purpose === 'catalog' ? NEVER_QUEUE : FIND_OPERATORS}`)
     this.#connected = client
     return client
   }
