@@ -1,18 +1,11 @@
 import type { Remark, Subject } from '../capture/database.ts'
 import { Dump } from './binlog/dump.ts'
-import { askCatalog, columnsOf } from './columns.ts'
 import { DENIED, isAnswer, NO_TABLE, tolerating } from './failures.ts'
+import { obstacles } from './obstacles.ts'
 import type { Place } from './position.ts'
-import { expiryWarnings, isMariaDb, NO_BINLOG, type Server, settingFix, type Variables } from './server.ts'
+import { expiryWarnings, isMariaDb, type Server, settingFix, type Variables } from './server.ts'
 import type { Link } from './session.ts'
-import { idOf, literal, qualified, quote } from './sql.ts'
-
-/** Each setting, the value that capture needs, and what goes wrong with another. */
-const NEEDED = [
-  ['binlog_format', 'ROW', 'the binlog holds statements in place of rows'],
-  ['binlog_row_image', 'FULL', 'the binlog holds only parts of rows'],
-  ['binlog_row_value_options', '', 'the binlog holds only parts of JSON values'],
-] as const
+import { literal, qualified } from './sql.ts'
 
 const CASCADE = /\) ON (?:DELETE \w+(?: \w+)? ON )?(?:DELETE|UPDATE) (?:CASCADE|SET NULL)/
 
@@ -22,28 +15,9 @@ export async function check(server: Server, tables: readonly Subject[]): Promise
   const remarks = [...(await obstacles(server, variables, tables)), ...settingWarnings(variables)]
   if (variables.log_bin === 'ON') remarks.push(...(await logPrivileges(server, variables, account)))
   for (const table of tables) {
-    remarks.push(...(await server.session.use((link) => tableRemarks(link, table, account))))
+    remarks.push(...(await server.session.use((link) => tableRemarks(link, table, account, variables))))
   }
   return remarks
-}
-
-/** What would make a follower miss changes, or misread them. */
-export async function obstacles(
-  server: Server,
-  variables: Variables,
-  tables: readonly Subject[],
-): Promise<Remark[]> {
-  const remarks: Remark[] = variables.log_bin === 'ON' ? await filterRemarks(server, tables) : [NO_BINLOG]
-  for (const [name, needed, effect] of NEEDED) {
-    // MariaDB's FULL_NODUP is not among the good ones: it leaves what has not changed out of the new row.
-    if ((variables[name] ?? needed) === needed) continue
-    remarks.push({
-      code: name.replaceAll('_', '-'),
-      cause: `${name} is ${variables[name]}, so ${effect}.`,
-      fix: `${settingFix(variables, name, literal(needed))} Clients get it when they next connect.`,
-    })
-  }
-  return [...remarks, ...(await server.session.use((link) => formatRemarks(link, tables)))]
 }
 
 function settingWarnings(variables: Variables): Remark[] {
@@ -71,48 +45,6 @@ function settingWarnings(variables: Variables): Remark[] {
     })
   }
   return problems.map((problem) => ({ ...problem, warning: true }))
-}
-
-async function filterRemarks(server: Server, tables: readonly Subject[]): Promise<Remark[]> {
-  const status = await server.status().catch(tolerating(DENIED))
-  if (!status) return []
-  const { only, ignored } = status
-  return [...new Set(tables.map(({ schema }) => schema))]
-    .filter((schema) => (only.length > 0 ? !only.includes(schema) : ignored.includes(schema)))
-    .map((schema) => ({
-      code: 'binlog-filter',
-      cause: `the server leaves the database ${quote(schema)} out of its binlog.`,
-      fix:
-        only.length > 0
-          ? `Add \`binlog_do_db = ${schema}\` to its option file, and restart it.`
-          : `Remove \`binlog_ignore_db = ${schema}\` from its option file, and restart it.`,
-    }))
-}
-
-async function formatRemarks(link: Link, tables: readonly Subject[]): Promise<Remark[]> {
-  const types = await askCatalog(link, tables, { select: 'table_type', view: 'tables' })
-  const columns = await columnsOf(link, tables)
-  return tables.flatMap((table) => {
-    const name = qualified(table)
-    if (types.get(idOf(table))?.[0]?.[0] === 'SYSTEM VERSIONED') {
-      return {
-        table,
-        code: 'versioned-table',
-        cause: `${name} is system-versioned, so the binlog mixes its history with its rows.`,
-        fix: `Leave it out of the source, or give up its history: ALTER TABLE ${name} DROP SYSTEM VERSIONING;`,
-      }
-    }
-    const old = columns
-      .get(idOf(table))
-      ?.find(({ declared }) => /\/\* (mariadb-5\.3|5\.5 binary)/.test(declared))
-    if (!old) return []
-    return {
-      table,
-      code: 'old-time-format',
-      cause: `the column ${quote(old.name)} of ${name} has a format from before MySQL 5.6.`,
-      fix: `Run: ALTER TABLE ${name} FORCE;`,
-    }
-  })
 }
 
 async function accountOf(link: Link): Promise<string> {
@@ -152,7 +84,12 @@ async function mayDump(server: Server, from: Place): Promise<boolean> {
   }
 }
 
-async function tableRemarks(link: Link, table: Subject, account: string): Promise<Remark[]> {
+async function tableRemarks(
+  link: Link,
+  table: Subject,
+  account: string,
+  variables: Variables,
+): Promise<Remark[]> {
   const name = qualified(table)
   const remarks: Remark[] = []
   if (table.key.length === 0) {
@@ -166,7 +103,8 @@ async function tableRemarks(link: Link, table: Subject, account: string): Promis
     await link.rows(`SELECT 1 FROM (SELECT * FROM ${name} LIMIT 0) AS t`)
     // The catalog hides the rules of foreign keys from a user who may only read.
     const [[, definition = ''] = []] = await link.rows(`SHOW CREATE TABLE ${name}`)
-    if (CASCADE.test(definition)) {
+    // MySQL 9.6 carries out these rules above InnoDB, and logs what they do.
+    if (CASCADE.test(definition) && variables.innodb_native_foreign_keys !== 'OFF') {
       remarks.push({
         code: 'cascade-not-logged',
         warning: true,

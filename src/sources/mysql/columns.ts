@@ -38,7 +38,7 @@ export interface Meaning {
   readonly name: string
   readonly kind: Kind
   readonly isUnsigned: boolean
-  /** Only of text. */
+  /** Of text and labels. */
   readonly charset: string | undefined
   /** Only of an ENUM or a SET. */
   readonly labels: readonly string[]
@@ -97,7 +97,7 @@ export async function columnsOf(link: Link, tables: readonly Named[]): Promise<M
         name,
         kind,
         isUnsigned: !hasLabels && declared.includes('unsigned'),
-        charset: kind === 'text' ? (charset ?? undefined) : undefined,
+        charset: charset ?? undefined,
         labels: hasLabels ? labelsOf(declared) : [],
         index: Number(position) - 1,
         declared,

@@ -229,9 +229,9 @@ describe('the log', () => {
   })
 })
 
-test('after a table is swapped for another, its stream has the rows of the new one', async () => {
-  const site = await shared(ITEMS, 'INSERT INTO items VALUES (1), (2)')
-  const rig = ProjectRig.on(site.settings, { tables: ['items'] })
+test('the stream of a table follows it when it is swapped for another, and dropped, during a stop', async () => {
+  const site = await shared(ITEMS, 'INSERT INTO items VALUES (1), (2)', 'CREATE TABLE kept LIKE items')
+  const rig = ProjectRig.on(site.settings, { tables: ['items', 'kept'] })
   await rig.catchUp()
   await site.sql(
     'CREATE TABLE ghost (id INT PRIMARY KEY, n INT)',
@@ -240,6 +240,9 @@ test('after a table is swapped for another, its stream has the rows of the new o
   )
   await rig.catchUp()
   expect((await rig.current('items')).map(({ text }) => text)).toEqual(['{"id":2,"n":2}', '{"id":3,"n":3}'])
+  await site.sql('DROP TABLE items')
+  await rig.catchUp()
+  expect(await rig.current('items')).toEqual([])
 })
 
 describe('check', () => {
@@ -294,14 +297,17 @@ describe('check', () => {
     if (site.isMariaDb) await site.sql('CREATE TABLE versioned (id INT PRIMARY KEY) WITH SYSTEM VERSIONING')
     const { database, tables } = await Tap.on(site)
     const remarks = await database.check(tables)
+    const logsCascades =
+      (await site.sql("SHOW VARIABLES LIKE 'innodb_native_foreign_keys'"))[0]?.Value === 'OFF'
     expect(
       remarks.map(({ table, code, warning }) => `${table.name} ${code} ${warning ?? false}`).sort(),
-    ).toEqual([
-      'deleting cascade-not-logged true',
-      'keyless no-primary-key false',
-      'nulling cascade-not-logged true',
-      ...(site.isMariaDb ? ['versioned versioned-table false'] : []),
-    ])
+    ).toEqual(
+      [
+        'keyless no-primary-key false',
+        ...(logsCascades ? [] : ['deleting cascade-not-logged true', 'nulling cascade-not-logged true']),
+        ...(site.isMariaDb ? ['versioned versioned-table false'] : []),
+      ].sort(),
+    )
   })
 
   test('a wrong password needs somebody to act, and is not repeated', async () => {

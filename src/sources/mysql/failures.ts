@@ -6,6 +6,7 @@ export const DENIED = [1044, 1045, 1142, 1143, 1227, 1698]
 export const NO_TABLE = [1049, 1146]
 export const NO_COLUMN = [1054]
 export const BAD_BINLOG = [1236]
+export const REPLACED = [4052]
 
 /** A shutdown, a killed or idle session, no free connection, a lock or a statement that timed out, a replaced reader. */
 const PASSING = [1040, 1047, 1053, 1203, 1205, 1213, 1226, 1317, 1412, 1927, 1969, 3024, 4031, 4052]

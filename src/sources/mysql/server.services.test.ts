@@ -6,7 +6,7 @@ import { join } from 'node:path'
 import { afterAll, beforeAll, describe, expect, onTestFinished, test } from 'vitest'
 import { type Servers, startServers } from '../../../scripts/services/index.js'
 import { PositionLost } from '../capture/database.ts'
-import { readPosition, writePosition } from './position.ts'
+import { readPosition } from './position.ts'
 import { siteWith, Tap } from './testing/tap.ts'
 import { expectEveryType } from './testing/types.ts'
 
@@ -27,8 +27,10 @@ afterAll(async () => {
 async function siteUnder(settings, ...statements) {
   const site = await siteWith(servers.env.MYSQL_URL, ...statements)
   for (const [name, value] of Object.entries(settings)) {
-    const [{ before }] = await site.sql(`SELECT @@global.${name} AS \`before\``)
-    onTestFinished(() => site.sql(`SET GLOBAL ${name} = ${JSON.stringify(before)}`))
+    const [{ before, text }] = await site.sql(
+      `SELECT @@global.${name} \`before\`, CONCAT(@@global.${name}) text`,
+    )
+    onTestFinished(() => site.sql(`SET GLOBAL ${name} = ${typeof before === 'number' ? text : `'${text}'`}`))
     await site.sql(`SET GLOBAL ${name} = ${JSON.stringify(value)}`)
   }
   return site
@@ -56,6 +58,20 @@ describe('where the log does not name columns', () => {
     await site.sql('INSERT INTO t VALUES (1, 1)', 'ALTER TABLE t ADD b INT AFTER id, RENAME COLUMN a TO c')
     await site.sql('INSERT INTO t VALUES (2, 2, 3)')
     expect(await tap.story()).toEqual(['c t {"id":1,"a":1}', 'c t {"id":2,"b":2,"c":3}'])
+  })
+
+  test('a column that is added with the binlog off is found', async () => {
+    const site = await siteUnder(NAMELESS, ITEMS)
+    const tap = await Tap.following(site)
+    await site.sql('SET sql_log_bin = 0', 'ALTER TABLE items ADD a INT')
+    await site.sql('INSERT INTO items VALUES (1, 2)')
+    expect(await tap.story()).toEqual(['c items {"id":1,"a":2}'])
+  })
+
+  test('a label that the catalog cannot spell is refused', async () => {
+    const site = await siteUnder(NAMELESS, "CREATE TABLE t (id INT PRIMARY KEY, mood ENUM('😀'))")
+    await expect(Tap.following(site)).rejects.toThrow('unclear-label: the column `mood`')
+    await expect(Tap.following(site, { without: ['mood'] })).resolves.toBeDefined()
   })
 
   test('rows from before a change are not read with the columns of today, though they would fit', async () => {
@@ -147,6 +163,21 @@ test('a chunk is read from the index, wherever it begins', async () => {
   expect((await steps()) - before).toBeLessThan(100)
 })
 
+test('a first chunk sees a commit that the server has logged but does not show yet', async () => {
+  const site = await siteUnder({}, ITEMS)
+  const tap = await Tap.following(site)
+  // It waits for a replica that never answers.
+  await siteUnder({
+    rpl_semi_sync_master_wait_point: 'AFTER_SYNC',
+    rpl_semi_sync_master_timeout: 500,
+  })
+  onTestFinished(() => site.sql('SET GLOBAL rpl_semi_sync_master_enabled = 0'))
+  const committing = site.sql('SET GLOBAL rpl_semi_sync_master_enabled = 1', 'INSERT INTO items VALUES (1)')
+  while (!(await tap.next()).some(({ kind }) => kind === 'change'));
+  expect((await tap.read(tap.tables[0])).records).toEqual(['{"id":1}'])
+  await committing
+})
+
 test('follows from file to file and through a crash, and counts what is left to read', async () => {
   const site = await siteUnder({}, ITEMS)
   const tap = await Tap.following(site)
@@ -183,8 +214,13 @@ test('the position is lost when its file is purged, or is another of that name',
   await site.sql('RESET MASTER')
   await expectLost(purged, 'no longer has the binlog file')
 
-  const { file, offset } = readPosition(await tap.database.now())
-  const { stamp } = readPosition(purged)
-  await expectLost(writePosition({ file, offset: 1e9, stamp }), 'is shorter than it was')
-  await expectLost(writePosition({ file, offset, stamp: `${stamp}0` }), 'is not the one that was being read')
+  await tap.follow()
+  await tap.stop()
+  const early = tap.position
+  await site.sql('INSERT INTO items VALUES (1)')
+  const late = await tap.database.now()
+  await site.sql('SET timestamp = 1000000000', 'RESET MASTER')
+  await expectLost(late, 'is shorter than it was')
+  await site.sql('INSERT INTO items VALUES (2)')
+  await expectLost(early, 'is not the one that was being read')
 })

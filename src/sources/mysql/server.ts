@@ -9,6 +9,7 @@ const VARIABLES = [
   ...['version', 'server_id', 'server_uuid', 'lower_case_table_names', 'log_bin', 'log_slave_updates'],
   ...['binlog_format', 'binlog_row_image', 'binlog_row_metadata', 'binlog_row_value_options'],
   ...['binlog_expire_logs_seconds', 'expire_logs_days', 'log_replica_updates', 'read_only'],
+  'innodb_native_foreign_keys',
 ]
 
 const BAD_SYNTAX = [1064]

@@ -63,7 +63,8 @@ export class Definitions {
   async heldAt(table: Subject, place: Place, readable: Place): Promise<boolean> {
     const { at } = this.#known.get(table) as Known
     if (!isBefore(place, at)) return true
-    if (!this.#scouted || isBefore(this.#scouted, at)) await this.#scout(readable, at)
+    const from = this.#scouted && isBefore(readable, this.#scouted) ? this.#scouted : readable
+    if (isBefore(from, at)) await this.#scout(from, at)
     const redefined = this.#redefined.get(table)
     return !redefined || !isBefore(place, redefined)
   }

@@ -22,6 +22,7 @@ export const EVENT = {
   heartbeatV2: 41,
   taggedGtid: 42,
   mariaGtid: 162,
+  startEncryption: 164,
   compressedQuery: 165,
 } as const
 
@@ -92,13 +93,12 @@ export class Framing {
   #advance(bytes: Buffer): void {
     const { file, offset } = this.#place
     const next = bytes.readUInt32LE(AT.next)
-    const isOutOfTurn = bytes[AT.type] === EVENT.format ? offset > 4 : next === 0 && this.#isArtificial(bytes)
-    if (isOutOfTurn) return
-    this.#place = { file, offset: offset + (next === 0 ? bytes.length : (next - offset) >>> 0) }
-  }
-
-  #isArtificial(bytes: Buffer): boolean {
-    return (bytes.readUInt16LE(AT.flags) & (FLAG.artificial | FLAG.ignorable)) !== 0
+    const distance = next === 0 ? bytes.length : (next - offset) >>> 0
+    // The head of a file is sent first, wherever the dump begins.
+    const isHead = bytes[AT.type] === EVENT.format || bytes[AT.type] === EVENT.startEncryption
+    const isArtificial = next === 0 && (bytes.readUInt16LE(AT.flags) & FLAG.artificial) !== 0
+    if (isArtificial || (isHead && next !== offset + bytes.length)) return
+    this.#place = { file, offset: offset + distance }
   }
 
   #withoutChecksum(bytes: Buffer): Buffer {

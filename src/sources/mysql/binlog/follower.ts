@@ -9,8 +9,8 @@ import {
   type LogPosition,
   PositionLost,
 } from '../../capture/database.ts'
-import { obstacles } from '../check.ts'
-import { BAD_BINLOG, isAnswer, undecodable } from '../failures.ts'
+import { BAD_BINLOG, isAnswer, REPLACED, undecodable } from '../failures.ts'
+import { obstacles } from '../obstacles.ts'
 import { type Place, type Position, readPosition, writePosition } from '../position.ts'
 import { isMariaDb, type Server } from '../server.ts'
 import { Charsets } from './charsets.ts'
@@ -93,10 +93,8 @@ class BinlogFollower implements Follower {
     if (this.#isClosed) return
     const wasEmpty = this.#entries.length === 0
     // Of the ends that stand alone, only the last matters.
-    if (entries.length === 1 && this.#entries.at(-1)?.kind === 'end' && entries[0]?.kind === 'end') {
-      const previous = this.#entries.at(-2)?.kind ?? 'end'
-      if (previous === 'end' && this.#entries.length > 1) this.#bytes -= sizeOf(this.#entries.pop() as Entry)
-    }
+    const latest = [this.#entries.at(-2), this.#entries.at(-1), entries[0]]
+    if (latest.every((entry) => entry?.kind === 'end')) this.#bytes -= sizeOf(this.#entries.pop() as Entry)
     for (const entry of entries) {
       this.#entries.push(entry)
       this.#bytes += sizeOf(entry)
@@ -148,14 +146,15 @@ class BinlogFollower implements Follower {
 }
 
 function explained(error: unknown, { file, offset }: Place): MillraceError {
+  // MySQL has one number for a log that it cannot read and for a reader that another has replaced.
+  if (isAnswer(error, BAD_BINLOG, REPLACED) && error.answer.includes('same server_uuid/server_id')) {
+    return new MillraceError('unavailable', {
+      code: 'source-unavailable',
+      cause: 'another process has begun to read the binlog for this source.',
+    })
+  }
   if (isAnswer(error, BAD_BINLOG)) {
-    // MySQL has one number for a log that it cannot read and for a reader that another has replaced.
-    return /same server_uuid|same server_id/.test(error.answer)
-      ? new MillraceError('unavailable', {
-          code: 'source-unavailable',
-          cause: 'another process has begun to read the binlog for this source.',
-        })
-      : new PositionLost(`the server cannot read its binlog after ${file}:${offset}: ${error.answer}`)
+    return new PositionLost(`the server cannot read its binlog after ${file}:${offset}: ${error.answer}`)
   }
   if (error instanceof MillraceError) return error
   return undecodable(`a malformed event before ${file}:${offset} (${messageOf(error)})`)

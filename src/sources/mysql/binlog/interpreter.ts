@@ -85,12 +85,14 @@ export class Interpreter {
 
   #beginFile({ end, timeMs, serverId }: LogEvent): void {
     const { from, serverUuid } = this.#parts
+    const hasRead = this.stamp !== undefined
     this.stamp = `${serverUuid}/${serverId}/${timeMs / 1000}`
     if (end.file === from.file && this.stamp !== (from.stamp ?? this.stamp)) {
       throw new PositionLost(
         `the binlog file "${from.file}" is not the one that was being read: the log was reset, or this is another server.`,
       )
     }
+    if (hasRead && !isBefore(this.#between, end)) throw new PositionLost('the binlog was reset.')
     // A transaction that is open when its file ends was cut off by a crash.
     this.#open?.discard()
     this.#end(end)

@@ -51,9 +51,12 @@ export class Layouts {
       const held = await this.#definitions.heldAt(table, place, readable)
       return held ? fromCatalog(table, logged, this.#definitions.columns(table)) : undefined
     }
-    // A second description with no statement between means that the table was altered with the binlog off.
-    if (this.#latest.has(table)) await this.#definitions.load(table)
-    const meanings = await interpret()
+    let meanings = await interpret()
+    // It may have been altered with the binlog off.
+    if (!meanings || this.#latest.has(table) || logged.length !== this.#definitions.columns(table).length) {
+      await this.#definitions.load(table)
+      meanings = await interpret()
+    }
     const layout = meanings && (await this.#layoutOf(table, logged, meanings))
     this.#latest.set(table, { description: Buffer.from(map.description), layout })
   }

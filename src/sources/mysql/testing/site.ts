@@ -49,15 +49,15 @@ function statementOf(edit: Edit): string {
 
 export async function openSite(serverUrl: string = services().MYSQL_URL as string): Promise<MysqlSite> {
   const schema = uniqueName()
+  const address = new URL(serverUrl)
+  // The driver does not know the parameters of Millrace's URLs.
+  const plain = Object.assign(new URL(serverUrl), { search: '' })
   const [server] = await run(
-    serverUrl,
+    plain.href,
     `CREATE DATABASE ${schema} CHARACTER SET utf8mb4`,
     'SELECT VERSION() v',
   )
-  const address = new URL(serverUrl)
-  address.pathname = `/${schema}`
-  const plain = new URL(address)
-  plain.search = ''
+  address.pathname = plain.pathname = `/${schema}`
   const sql = (...statements: string[]) => run(plain.href, ...statements)
   return {
     settings: { type: 'mysql', url: address.href },
