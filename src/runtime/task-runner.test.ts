@@ -1,4 +1,5 @@
 import { expect, test, vi } from 'vitest'
+import { MillraceError } from '../model/problem.ts'
 import { message } from '../storage/testing/messages.ts'
 import { Rig, statusOf, until, valuesIn } from './testing/rig.ts'
 import { toyStage, toyTask } from './testing/toys.ts'
@@ -64,4 +65,36 @@ test('a task without a kind runs, but is neither shown nor paused', async () => 
   await runtime.idle()
   expect([await valuesIn(runtime, 'ticks'), (await runtime.status()).stages]).toEqual([[1], []])
   await expect(runtime.setPaused(name, true)).rejects.toThrow('unknown-stage')
+})
+
+test('a task that waits for the outside world is not idle, and steps when it wakes itself', async () => {
+  const outside = { isBusy: true, wake: () => {}, closed: 0 }
+  const open = async ({ wake }) => {
+    outside.wake = wake
+    return {
+      step: async (effects) => {
+        if (!outside.isBusy) effects.messages.push(message('ticks', 1))
+        return Number.POSITIVE_INFINITY
+      },
+      isBusy: () => outside.isBusy,
+      close: async () => void outside.closed++,
+    }
+  }
+  const runtime = await new Rig().start([], { tasks: [{ name: 'ticker', kind: 'source', open }] })
+  const ticksAtIdle = runtime.idle().then(() => valuesIn(runtime, 'ticks'))
+  await until(async () => (await statusOf(runtime, 'ticker'))?.busy === true)
+  outside.isBusy = false
+  outside.wake()
+  expect(await ticksAtIdle).toEqual([1])
+  await runtime.setPaused('ticker', true)
+  outside.wake()
+  await expect.poll(() => outside.closed).toBe(1)
+})
+
+test('a failure that needs somebody to act ends the wait for idleness', async () => {
+  const task = toyTask('ticker', async () => {
+    throw new MillraceError('failed', { code: 'position-lost', cause: 'the log is gone.' })
+  })
+  const runtime = await new Rig().start([], { tasks: [task] })
+  await expect(runtime.idle()).rejects.toThrow('ticker position-lost: the log is gone.')
 })

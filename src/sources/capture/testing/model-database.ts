@@ -87,7 +87,6 @@ export class ModelDatabase {
 
   connect(): Database {
     const later = (): Promise<void> => new Promise((resolve) => this.#pending.push(resolve))
-    const names = [...this.tables.keys()].map((name) => ({ schema: 'model', name, isAtHand: true }))
     const traits = {
       identity: '',
       key: ['id'],
@@ -98,7 +97,7 @@ export class ModelDatabase {
     }
     let isOpening = true
     return {
-      names: async () => names,
+      names: async () => [...this.tables.keys()].map((name) => ({ schema: 'model', name, isAtHand: true })),
       describe: async (some) => some.map((name) => ({ ...name, ...traits, origin: { table: name.name } })),
       check: async () => [],
       follow: async ({ tables, from }) => this.#follow(tables, Number(from ?? this.#log.length)),
