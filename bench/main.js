@@ -9,7 +9,9 @@ import { figureLine, meetsTarget } from './figures.js'
 import { parseOptions } from './options.js'
 import { DeliveryProject } from './orders/project.js'
 import { busy } from './phases/busy.js'
+import { capture } from './phases/capture.js'
 import { cluster } from './phases/cluster.js'
+import { commit } from './phases/commit.js'
 import { delay } from './phases/delay.js'
 import { floor, measureFloor } from './phases/floor.js'
 import { help } from './phases/help.js'
@@ -18,9 +20,11 @@ import { latency } from './phases/latency.js'
 import { live } from './phases/live.js'
 import { lookup } from './phases/lookup.js'
 import { outage } from './phases/outage.js'
+import { pgbench } from './phases/pgbench.js'
 import { snapshot } from './phases/snapshot.js'
 import { upserts } from './phases/upserts.js'
 import { Project } from './project.js'
+import { SourceProject } from './sources/project.js'
 import { isolated } from './tools/isolated.js'
 
 /**
@@ -33,6 +37,7 @@ import { isolated } from './tools/isolated.js'
  * @property {Project} project Shared by the phases, each of which carries on from the one before.
  * @property {(name: string, storage?: { log?: object, store?: object }) => Project} newProject
  * @property {(name: string, url: string) => DeliveryProject} newDelivery Delivers to the PostgreSQL at `url`.
+ * @property {(name: string, url: string, views?: object) => SourceProject} newSource Captures the database at `url`.
  * @property {() => Promise<Servers>} servers Kafka and MongoDB, started on first use.
  * @property {() => Promise<Servers>} postgres Started on first use.
  * @property {(phase: string) => Promise<Figure[]>} figuresOf Measures a phase, unless that has been done.
@@ -43,7 +48,23 @@ import { isolated } from './tools/isolated.js'
  */
 
 /** In the order in which they run. @type {Record<string, Phase>} */
-const PHASES = { help, floor, snapshot, live, latency, busy, upserts, delay, outage, kafka, lookup, cluster }
+const PHASES = {
+  help,
+  floor,
+  snapshot,
+  live,
+  latency,
+  busy,
+  upserts,
+  delay,
+  outage,
+  capture,
+  pgbench,
+  commit,
+  kafka,
+  lookup,
+  cluster,
+}
 
 const options = parseOptions(Object.keys(PHASES))
 const scratch = mkdtempSync(join(tmpdir(), 'millrace-bench-'))
@@ -107,6 +128,7 @@ async function setUp({ workload: given, scale, seed, cacheSize, outsideReaders, 
     project: newProject('shop'),
     newProject,
     newDelivery: (name, url) => new DeliveryProject(join(scratch, name), url, common),
+    newSource: (name, url, views) => new SourceProject(join(scratch, name), url, { ...common, views }),
     servers: () => serversWith(['kafka', 'mongodb']),
     postgres: () => serversWith(['postgres']),
     figuresOf,

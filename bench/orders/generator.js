@@ -8,6 +8,7 @@ import { Random } from '../shop/random.js'
 
 /** Millrace's default. No key comes twice among so many changes in a row, so there is nothing to fold. */
 export const BATCH_ROWS = 1000
+export const CUSTOMERS = 50_000
 
 const SHARE_OF_UPDATES = 0.5
 const SHARE_DELETED = 0.02
@@ -34,7 +35,7 @@ export function* orderChanges(seed) {
     changedAt[at] = index
     yield {
       id: at + 1,
-      customer_id: random.between(1, 50_000, 2),
+      customer_id: random.between(1, CUSTOMERS, 2),
       status: isUpdate ? random.oneOf(LATER_STATUSES) : 'placed',
       total: random.between(100, 200_000, 3) / 100,
       currency: random.oneOf(CURRENCIES),

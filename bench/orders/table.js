@@ -1,4 +1,4 @@
-/** @import { Order, Sample } from './generator.js' */
+/** @import { Sample } from './generator.js' */
 import { isDeepStrictEqual } from 'node:util'
 import pg from 'pg'
 import { isolated } from '../tools/isolated.js'
@@ -69,18 +69,20 @@ export async function checkTable(url, sample) {
 }
 
 /**
- * @param {readonly Order[]} rows
- * @param {readonly Order[]} changes
+ * Throws unless the rows are just the last of the changes for each key.
+ * @param {Iterable<object>} rows
+ * @param {readonly object[]} changes
+ * @param {string} key
  */
-export function compareRows(rows, changes) {
-  const expected = new Map(changes.map((order) => [order.id, order]))
+export function compareRows(rows, changes, key = 'id') {
+  const expected = new Map(changes.map((change) => [change[key], change]))
   for (const row of rows) {
-    const order = expected.get(row.id)
-    if (!order) throw new Error(`The row of order ${row.id} is one too many.`)
-    if (!isDeepStrictEqual(row, order))
-      throw new Error(`The row ${JSON.stringify(row)} is wrong. It should be ${JSON.stringify(order)}.`)
-    expected.delete(row.id)
+    const wanted = expected.get(row[key])
+    if (!wanted) throw new Error(`The row with ${key} ${row[key]} is one too many.`)
+    if (!isDeepStrictEqual(row, wanted))
+      throw new Error(`The row ${JSON.stringify(row)} is wrong. It should be ${JSON.stringify(wanted)}.`)
+    expected.delete(row[key])
   }
   const [missing] = expected.keys()
-  if (missing !== undefined) throw new Error(`The row of order ${missing} is missing.`)
+  if (missing !== undefined) throw new Error(`The row with ${key} ${missing} is missing.`)
 }

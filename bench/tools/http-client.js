@@ -11,7 +11,6 @@ const IN_FLIGHT_MAX = 500
  * the server that it measures, so it does less for each request than `fetch` or `node:http` would.
  */
 export class HttpClient {
-  #url
   /** @type {import('node:net').Socket[]} */
   #idle = []
   #inFlight = 0
@@ -20,7 +19,7 @@ export class HttpClient {
 
   /** @param {URL} url */
   constructor(url) {
-    this.#url = url
+    this.url = url
   }
 
   /**
@@ -31,7 +30,7 @@ export class HttpClient {
   encode(method, path, body = '') {
     const head = [
       `${method} ${path} HTTP/1.1`,
-      `host: ${this.#url.host}`,
+      `host: ${this.url.host}`,
       `content-length: ${Buffer.byteLength(body)}`,
       ...(body ? ['content-type: application/x-ndjson'] : []),
     ]
@@ -86,7 +85,7 @@ export class HttpClient {
   }
 
   #connect() {
-    const socket = connect({ host: this.#url.hostname, port: Number(this.#url.port), noDelay: true })
+    const socket = connect({ host: this.url.hostname, port: Number(this.url.port), noDelay: true })
     // An error is followed by `close`, which fails the request that was waiting, if any.
     socket.on('error', () => {})
     return socket.on('close', () => {
