@@ -22,6 +22,7 @@ const FOREIGN_KEYS = `
   JOIN pg_namespace home ON home.oid = target.relnamespace
   WHERE conrelid = ANY (parts.oids) AND contype = 'f' AND conparentid = 0 ORDER BY 1`
 
+// A key by which the log cannot name rows counts as none, so that a pattern passes over such a table.
 const DESCRIBE = `
   SELECT ${NAME_COLUMNS}, c.oid::int8, current_database() AS database, coalesce(key.columns, '{}') AS key,
     parts.storage, parts."isFull", parts."rowsEstimate", ARRAY(${FOREIGN_KEYS}) AS "foreignKeys",
@@ -29,11 +30,11 @@ const DESCRIBE = `
       WHERE attrelid = c.oid AND ${isLoggedSql('$3')} ORDER BY attnum) AS columns
   FROM unnest($1::text[], $2::text[]) WITH ORDINALITY wanted(schema, name, place)
   JOIN (${TABLES}) ON nspname = wanted.schema AND c.relname = wanted.name
-  LEFT JOIN LATERAL ${keyIndexSql('c')} key ON true
+  LEFT JOIN LATERAL ${keyIndexSql('c')} key ON key.indimmediate AND c.relpersistence = 'p' AND c.relreplident <> 'n'
   CROSS JOIN LATERAL (
     SELECT array_agg(oid) AS oids, bool_and(relreplident = 'f') AS "isFull",
       string_agg(concat_ws('.', oid, relfilenode, attached), ' ' ORDER BY oid) FILTER (WHERE relispartition) AS storage,
-      sum(reltuples::int8) FILTER (WHERE relkind = 'r' AND reltuples >= 0) AS "rowsEstimate"
+      sum(reltuples::int8) FILTER (WHERE relkind = 'r' AND reltuples > 0) AS "rowsEstimate"
     FROM ${treeSql('c.oid')} tree JOIN pg_class USING (oid)) parts
   ORDER BY wanted.place`
 

@@ -20,6 +20,8 @@ interface TableFacts {
   readonly oid: number
   readonly user: string
   readonly version: number
+  /** Also one that the log cannot use. */
+  readonly key: string[]
   readonly isDeferrable: boolean | null
   readonly isOwned: boolean
   readonly mayEnter: boolean
@@ -41,7 +43,7 @@ const PARTS = `
 
 const FACTS = `
   SELECT c.oid::int8, current_user AS user, ${VERSION_SQL} / 10000 AS version, NOT key.indimmediate AS "isDeferrable",
-    pg_has_role(relowner, 'USAGE') AS "isOwned", has_schema_privilege(relnamespace, 'USAGE') AS "mayEnter",
+    coalesce(key.columns, '{}') AS key, pg_has_role(relowner, 'USAGE') AS "isOwned", has_schema_privilege(relnamespace, 'USAGE') AS "mayEnter",
     row_security_active(c.oid) AS "hidesRows", ARRAY(${PARTS}) AS parts,
     ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = c.oid AND ${isLoggedSql('$2')}
       AND NOT has_column_privilege(c.oid, attnum, 'SELECT')) AS unreadable,
@@ -78,9 +80,9 @@ export async function checkTables(
 
 function* flawsOf(table: Subject, facts: TableFacts): Iterable<Problem> {
   const sql = tableSql(table)
-  const key = table.key.map(quote).join(', ')
+  const key = facts.key.map(quote).join(', ')
   const otherKey = `ALTER TABLE ${sql} REPLICA IDENTITY USING INDEX`
-  if (table.key.length === 0)
+  if (facts.key.length === 0)
     yield {
       code: 'no-primary-key',
       cause: `the table ${sql} has no primary key.`,
@@ -92,7 +94,7 @@ function* flawsOf(table: Subject, facts: TableFacts): Iterable<Problem> {
       cause: `the primary key of ${sql} is deferrable, so the log cannot name rows by it.`,
       fix: `Run: CREATE UNIQUE INDEX ${quote(`${table.name}_identity`)} ON ${sql} (${key}); ${otherKey} ${quote(`${table.name}_identity`)};`,
     }
-  else if (table.key.some((name) => facts.unlogged.includes(name)))
+  else if (facts.key.some((name) => facts.unlogged.includes(name)))
     yield {
       code: 'generated-key',
       cause: `the key of ${sql} has a generated column, which the log lacks.`,
@@ -124,7 +126,7 @@ function* partFlawsOf(table: Subject, part: Part, facts: TableFacts): Iterable<P
       }
   } else if (
     (part.holdsRows || part === facts.parts[0]) &&
-    !table.key.every((name) => part.identityColumns.includes(name))
+    !facts.key.every((name) => part.identityColumns.includes(name))
   )
     yield {
       code: 'replica-identity',
@@ -134,6 +136,7 @@ function* partFlawsOf(table: Subject, part: Part, facts: TableFacts): Iterable<P
 }
 
 function* denialsOf(table: Subject, facts: TableFacts, publishes: boolean): Iterable<Problem> {
+  if (table.key.length === 0) return
   const [sql, user] = [tableSql(table), quote(facts.user)]
   const denial = (what: string, fix: string): Problem => ({
     code: 'no-privilege',

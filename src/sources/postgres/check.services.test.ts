@@ -51,6 +51,7 @@ test('names each table that cannot be followed, with a statement that mends it',
     'virtual generated-column warning',
   ])
   const tables = await probe.tables()
+  expect(tables.filter(({ key }) => key.length > 0).map(({ name }) => name)).toEqual(['parted', 'virtual'])
   const updateAll = () => site.sql(tables.map(({ name }) => `UPDATE ${name} SET id = id + 1`).join(';'))
   await expect(probe.follow()).rejects.toMatchObject({ kind: 'failed' })
   await updateAll()

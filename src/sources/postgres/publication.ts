@@ -86,7 +86,8 @@ export async function dropPublication({ catalog, capturer }: Server): Promise<bo
 }
 
 /** What a publication leaves out of the changes to these tables. */
-export async function checkPublication(server: Server, tables: readonly Subject[]): Promise<Remark[]> {
+export async function checkPublication(server: Server, subjects: readonly Subject[]): Promise<Remark[]> {
+  const tables = subjects.filter(({ key }) => key.length > 0)
   const name = quote(publicationName(server))
   const publication = await findPublication(server)
   if (!publication) {
@@ -104,7 +105,7 @@ export async function checkPublication(server: Server, tables: readonly Subject[
   const coverage = new Map(rows.map((row) => [row.oid, row]))
   for (const table of tables) {
     const row = coverage.get(oidOf(table))
-    if (!row || table.key.length === 0) continue
+    if (!row) continue
     const sql = tableSql(table)
     const missing = row.allColumns.filter(
       (column) => table.takes(column) && row.columns?.includes(column) === false,
