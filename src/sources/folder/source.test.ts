@@ -140,6 +140,7 @@ describe('a file that was taken', () => {
       async (rig) => {
         rig.write('a', '')
         await rig.idle()
+        expect(rig.warnings()).toEqual(['a no-records'])
         rig.write('a', csv(1, 2, 3))
       },
       [3],

@@ -52,7 +52,7 @@ export class Taking {
     const findings = yield* examine(this.file, reader, memory, folder)
     if (reader.isBlank && replace) throw new MillraceError('usage', blankFile(undefined))
     // A writer may have emptied it only to fill it again, so what is known of it stays.
-    if (reader.isBlank) return
+    if (reader.isBlank) return void this.warnings.push(...reader.warnings)
     const { whole, earlier, shared } = findings
     const isKnown = earlier?.isDone === true && shared === whole.records
     this.#begin = (effects) => this.#succeed(findings, effects)
