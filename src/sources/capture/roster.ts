@@ -132,8 +132,8 @@ function droppedOf(
 function warningsOf({ findings, keyless }: Survey): Problem[] {
   const unkeyed = keyless.map(({ label }) => ({
     code: 'no-primary-key',
-    cause: `"${label}" is not captured, as it has no primary key.`,
-    fix: 'Give it one, or list it under "exclude".',
+    cause: `"${label}" is not captured, as its changes cannot be told apart by a key.`,
+    fix: '`millrace check` names the statement that mends it. Or list it under "exclude".',
   }))
   return [...findings.map(({ code, cause, fix }) => ({ code, cause, fix })), ...unkeyed]
 }

@@ -6,6 +6,8 @@ import { Roster } from './roster.ts'
 import { Session } from './session.ts'
 import { newSourceState, StateRows } from './state.ts'
 
+const HINT_MS = 10_000
+
 /** Keeps a session going: it opens another when the tables change, and decides what follows a lost position. */
 export class CaptureWorker implements TaskWorker {
   readonly #capture: Capture
@@ -63,7 +65,12 @@ export class CaptureWorker implements TaskWorker {
     this.#database = await capture.open(state.id)
     surroundings.stopping.throwIfAborted()
     this.#roster = await Roster.open({ capture, rows, state, surroundings }, this.#database)
-    return Session.open(this.#roster, this.#database, surroundings)
+    const { name } = capture
+    const hint = `${name} is waiting for its database, perhaps for a transaction there that is still open.`
+    const cancelHint = surroundings.clock.after(HINT_MS, () =>
+      surroundings.logger.warn({ stage: name }, hint),
+    )
+    return Session.open(this.#roster, this.#database, surroundings).finally(cancelHint)
   }
 
   /** A gap harms no table that is about to be read whole. Otherwise it is the user who decides. */
