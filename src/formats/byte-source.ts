@@ -10,6 +10,7 @@ export type Chunks = Iterable<Uint8Array> | AsyncIterable<Uint8Array>
 
 /** Small enough that the records of one chunk are handled in a few milliseconds. */
 export const CHUNK_BYTES = 64 * 1024
+const READ_BYTES = { min: 4096, max: 16 * CHUNK_BYTES }
 const SPOOL_MEMORY_BYTES = 2 ** 20
 
 /** The bytes of an upload, which can be read a second time even if they come from a stream. */
@@ -44,7 +45,7 @@ export class ByteSource {
   async *chunks(): AsyncGenerator<Uint8Array> {
     const copy = this.#readings++ > 0 ? this.#spool : undefined
     this.bytesRead = 0
-    for await (const whole of copy?.chunks() ?? chunksOf(this.#content)) {
+    for await (const whole of copy?.chunks() ?? chunksOf(this.#content, this.size)) {
       if (!copy && this.#spool) await this.#spool.add(whole)
       for (let at = 0; at < whole.length; at += CHUNK_BYTES) {
         const chunk = whole.subarray(at, at + CHUNK_BYTES)
@@ -62,14 +63,16 @@ export class ByteSource {
   }
 }
 
-function chunksOf(content: Content): Chunks {
+function chunksOf(content: Content, size: number | undefined): Chunks {
   if (content instanceof Uint8Array) return [content]
-  return Symbol.asyncIterator in content ? content : fileChunks(content.path)
+  return Symbol.asyncIterator in content ? content : fileChunks(content.path, size)
 }
 
-async function* fileChunks(path: string): AsyncGenerator<Uint8Array> {
+async function* fileChunks(path: string, size = READ_BYTES.max): AsyncGenerator<Uint8Array> {
+  // With many small files, full buffers would keep the garbage collector busy.
+  const highWaterMark = Math.min(READ_BYTES.max, Math.max(READ_BYTES.min, size))
   try {
-    yield* createReadStream(path, { highWaterMark: 16 * CHUNK_BYTES })
+    yield* createReadStream(path, { highWaterMark })
   } catch (error) {
     throw cannotRead(path, messageOf(error))
   }
