@@ -195,15 +195,14 @@ describe('the log', () => {
       'COMMIT',
     )
     const parts = []
-    while (parts.at(-1)?.at(-1) !== 'reread') {
+    const end = await tap.database.now()
+    while (!tap.database.hasReached(tap.position, end)) {
       parts.push((await tap.next()).flatMap((entry) => (entry.table ? (entry.key ?? entry.kind) : [])))
     }
-    expect(parts.filter((part) => part.length > 0)).toEqual([
-      ['{"id":0}', '{"id":1}'],
-      ['{"id":2}'],
-      ['{"id":3}'],
-      ['reread'],
-    ])
+    expect(parts.filter((part) => part.length > 0)).toEqual(
+      // MySQL logs none of the rows that are undone.
+      site.isMariaDb ? [['{"id":0}', '{"id":1}'], ['{"id":2}'], ['{"id":3}'], ['reread']] : [['{"id":0}']],
+    )
   })
 
   test('takes an event of more than 16 MiB', async () => {
@@ -231,7 +230,7 @@ describe('the log', () => {
 
 test('the stream of a table follows it when it is swapped for another, and dropped, during a stop', async () => {
   const site = await shared(ITEMS, 'INSERT INTO items VALUES (1), (2)', 'CREATE TABLE kept LIKE items')
-  const rig = ProjectRig.on(site.settings, { tables: ['items', 'kept'] })
+  const rig = ProjectRig.on(site.settings, { tables: ['*'] })
   await rig.catchUp()
   await site.sql(
     'CREATE TABLE ghost (id INT PRIMARY KEY, n INT)',

@@ -5,6 +5,7 @@ import { formatDecimal, parseDecimal } from '../../model/exact-number.ts'
 import { compact, stringEnd } from '../../model/json-text.ts'
 
 const FLOAT_DIGITS_MAX = 9
+const IN_EVERY_MONTH = /^.{5}(?!00)..-(?!00|29|3)/
 const MONTH_DAYS = [0, 31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31]
 
 export function doubleText(value: number): string {
@@ -21,6 +22,7 @@ export function floatText(value: number): string {
 }
 
 function isOnCalendar(date: string): boolean {
+  if (IN_EVERY_MONTH.test(date)) return true
   const year = Number(date.slice(0, 4))
   const month = Number(date.slice(5, 7))
   const day = Number(date.slice(8, 10))
