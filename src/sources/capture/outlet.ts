@@ -25,6 +25,7 @@ export function occasionOf(headers: Headers, timeMs: number, nowMs: number, tran
   return { headers, ending: `${kind},"ts_ms":${Math.floor(timeMs)}},"ts_ms":${Math.floor(nowMs)}}` }
 }
 
+const SNAPSHOT_HEAD = '{"op":"r","before":null,"after":'
 const NO_KEYS = { next: (): string => '' }
 
 /** Makes a table's messages. A database gives well-formed records, so most need not pass the gate. */
@@ -35,6 +36,7 @@ export class Outlet {
   readonly #limits: Limits
   readonly #gate: Gate
   readonly #hasRules: boolean
+  #last: { readonly occasion: Occasion; readonly tail: string } | undefined
 
   constructor({ stream, label, origin }: Chosen, givens: Capture['givens']) {
     const entry: CatalogEntry = givens.stream(stream)
@@ -48,15 +50,24 @@ export class Outlet {
     this.#hasRules = fields.size > 0 || entry.variation !== undefined
   }
 
-  send(key: string, { op, before, after }: Change, { headers, ending }: Occasion, effects: Effects): void {
-    const payload = `{"op":"${op}","before":${before},"after":${after}${this.#origin}${ending}`
+  send(key: string, { op, before, after }: Change, occasion: Occasion, effects: Effects): void {
+    const { headers } = occasion
+    const head = op === 'r' ? SNAPSHOT_HEAD : `{"op":"${op}","before":${before},"after":`
+    const payload = head + after + this.#tailOf(occasion)
     const isPlain =
       !this.#hasRules &&
       (key.length + payload.length + 10) * 3 < this.#limits.messageSize &&
       !(after !== null && this.#isDeep(after))
     if (isPlain) effects.messages.push({ stream: this.#stream, key, payload, headers })
     else if (!this.#admit(key, payload, headers, before !== null && before !== key, effects))
-      this.send(key, { op, before: op === 'd' ? key : null, after }, { headers, ending }, effects)
+      this.send(key, { op, before: op === 'd' ? key : null, after }, occasion, effects)
+  }
+
+  /** Joined, since the pieces of a concatenation would be gathered again for every message. */
+  #tailOf(occasion: Occasion): string {
+    if (this.#last?.occasion !== occasion)
+      this.#last = { occasion, tail: [this.#origin, occasion.ending].join('') }
+    return this.#last.tail
   }
 
   /** False if it should be tried without the old row, which must not cost a change its place. */

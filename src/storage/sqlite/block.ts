@@ -19,11 +19,13 @@ const ABSENT = -1
 
 /** Large enough to compress well, small enough that one document is quickly read from it. */
 const BLOCK_CHARACTERS = 64 * 1024
+/** For messages that are only read in order. Each block costs a new compressor, and a trip to the thread pool. */
+const LONG_BLOCK_CHARACTERS = 8 * BLOCK_CHARACTERS
 const COMPRESS_BYTES_MIN = 4096
 /** A smaller body is compressed sooner than the thread pool could be woken. */
 const POOL_BYTES_MIN = 48 * 1024
 
-/** An address is a block's id times this, plus the message's index. A block never holds as many. */
+/** An address is a block's id times this, plus the message's index. A block never holds more. */
 const ADDRESSES_PER_BLOCK = 2 ** 13
 
 const compress = promisify(brotliCompress)
@@ -44,14 +46,20 @@ export function splitAddress(address: number): [blockId: number, index: number] 
   return [Math.floor(address / ADDRESSES_PER_BLOCK), address % ADDRESSES_PER_BLOCK]
 }
 
-/** Cuts messages into blocks, in order. Compression runs on the thread pool. */
-export function packBlocks(messages: readonly Message[]): Promise<PackedBlock[]> {
+/**
+ * Cuts messages into blocks, in order. Compression runs on the thread pool.
+ * @param areAddressed Rows refer to some of them, which will therefore be read one by one.
+ */
+export function packBlocks(messages: readonly Message[], areAddressed: boolean): Promise<PackedBlock[]> {
+  const charactersMax = areAddressed ? BLOCK_CHARACTERS : LONG_BLOCK_CHARACTERS
   const blocks: Promise<PackedBlock>[] = []
   let start = 0
   let characters = 0
-  for (const [index, { stream, key, payload }] of messages.entries()) {
+  for (let index = 0; index < messages.length; index++) {
+    const { stream, key, payload } = messages[index] as Message
     characters += LENGTHS_BYTES + key.length + (payload?.length ?? 0)
-    if (characters < BLOCK_CHARACTERS && messages[index + 1]?.stream === stream) continue
+    const hasRoom = characters < charactersMax && index + 1 - start < ADDRESSES_PER_BLOCK
+    if (hasRoom && messages[index + 1]?.stream === stream) continue
     blocks.push(packBlock(messages.slice(start, index + 1)))
     start = index + 1
     characters = 0
@@ -110,7 +118,7 @@ export function payloadIn(body: Buffer, index: number): string {
 }
 
 /** Room for an ordinary block, in which a character may take three bytes. */
-const scratch = Buffer.allocUnsafeSlow(8 * BLOCK_CHARACTERS)
+const scratch = Buffer.allocUnsafeSlow(4 * LONG_BLOCK_CHARACTERS)
 
 function encodeBody(messages: readonly Message[]): Buffer {
   let body = scratch
@@ -122,12 +130,16 @@ function encodeBody(messages: readonly Message[]): Buffer {
     const bytesMax = LENGTHS_BYTES + 3 * (key.length + (payload?.length ?? 0) + (headersText?.length ?? 0))
     if (at + bytesMax > body.length) body = Buffer.concat([body.subarray(0, at)], 2 * at + bytesMax)
     const lengthsAt = at
-    at += LENGTHS_BYTES
-    for (const [field, text] of [key, payload, headersText].entries()) {
-      const bytes = text === null ? ABSENT : body.write(text, at)
-      body.writeInt32LE(bytes, lengthsAt + 4 * field)
-      at += Math.max(0, bytes)
-    }
+    at = writeField(body, key, lengthsAt, at + LENGTHS_BYTES)
+    at = writeField(body, payload, lengthsAt + 4, at)
+    at = writeField(body, headersText, lengthsAt + 8, at)
   }
   return Buffer.from(body.subarray(0, at))
+}
+
+/** Gives the end of the text. */
+function writeField(body: Buffer, text: string | null, lengthAt: number, at: number): number {
+  const bytes = text === null ? ABSENT : body.write(text, at)
+  body.writeInt32LE(bytes, lengthAt)
+  return at + Math.max(0, bytes)
 }

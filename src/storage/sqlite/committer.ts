@@ -36,7 +36,8 @@ export class Committer {
 
   commit({ writes, messages }: Commit): Promise<void> {
     return new Promise((resolve, reject) => {
-      const packing = packBlocks(messages).then((blocks) => (waiting.blocks = blocks), reject)
+      const areAddressed = writes.some(({ value }) => typeof value === 'object' && value !== null)
+      const packing = packBlocks(messages, areAddressed).then((blocks) => (waiting.blocks = blocks), reject)
       const waiting: Waiting = { writes, packing, resolve, reject }
       this.#queue.push(waiting)
       this.#draining ??= this.#drain()
