@@ -7,7 +7,7 @@ import { ServerProject } from './support/server-project.ts'
 import { expectEveryTick, expectReadOnce, expectRows, withoutRepublished } from './support/sources/audit.ts'
 import { OFTEN, Shop, SOURCE } from './support/sources/shop.ts'
 import type { Snare } from './support/sources/snare.ts'
-import { COUNTER_ROWS, COUNTERS } from './support/sources/traffic.ts'
+import { COUNTERS } from './support/sources/traffic.ts'
 import type { Worker } from './support/workers.ts'
 import { parseLines } from './support/workspace.ts'
 
@@ -33,8 +33,8 @@ test('one worker captures, and another takes over when it is killed or frozen', 
   let snare = shop.snareChunk()
   await project.resume({ name: SOURCE })
   const [killed, other] = await caughtFirst(workers, snare)
-  expect((await killed.server.stop('SIGKILL')).signal).toBe('SIGKILL')
   await shop.rowsMidSnapshot()
+  expect((await killed.server.stop('SIGKILL')).signal).toBe('SIGKILL')
   await shop.snapshotsDone(TABLES)
 
   // It freezes with changes in its hands, and with the slot.
@@ -71,8 +71,7 @@ test('one worker captures, and another takes over when it is killed or frozen', 
     expectReadOnce(withoutRepublished(messages))
     if (table === COUNTERS) expectEveryTick(withoutRepublished(messages), traffic.ticks)
   }
-  await expect.poll(() => shop.status(), OFTEN).toMatchObject({ state: 'running', counts: { rejected: 0 } })
-  expect((await shop.status()).snapshots?.[0]).toMatchObject({ table: COUNTERS, rows: COUNTER_ROWS })
+  await shop.expectWell()
   await expect.poll(slots, OFTEN).toEqual([{ active: true }])
 
   // A command finds in the store what the workers found in the database.

@@ -5,7 +5,7 @@ import type { Worker } from '../workers.ts'
 import { expectEveryTick, expectReadOnce, expectRows, expectWholeTransactions } from './audit.ts'
 import { OFTEN, Shop } from './shop.ts'
 import type { Snare } from './snare.ts'
-import { COUNTER_ROWS, COUNTERS } from './traffic.ts'
+import { COUNTERS } from './traffic.ts'
 
 const STREAMS = [COUNTERS, ...TABLES]
 const BULK = 'bulk'
@@ -79,9 +79,7 @@ export async function captureThroughFaults(origin: Origin): Promise<void> {
         BULK_ROWS[stream as 'parents'].length,
       )
   }
-  const { snapshots, ...status } = await shop.status()
-  expect(snapshots?.[0]).toMatchObject({ table: COUNTERS, rows: COUNTER_ROWS })
-  expect(status).toMatchObject({ state: 'running', counts: { rejected: 0 } })
+  await shop.expectWell()
   expect(await worker.server.stop()).toMatchObject({ status: 0 })
 }
 

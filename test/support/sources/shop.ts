@@ -104,6 +104,12 @@ export class Shop {
     return rows
   }
 
+  /** It runs, has rejected nothing, and has read each counter once. */
+  async expectWell(): Promise<void> {
+    await expect.poll(() => this.status(), OFTEN).toMatchObject({ state: 'running', counts: { rejected: 0 } })
+    expect((await this.status()).snapshots?.[0]).toMatchObject({ table: COUNTERS, rows: COUNTER_ROWS })
+  }
+
   async snapshotsDone(tables: readonly string[]): Promise<void> {
     const states = async () => (await this.status()).snapshots?.map(({ table, state }) => `${table} ${state}`)
     await expect.poll(states, OFTEN).toEqual(tables.map((table) => `${table} done`))
