@@ -84,17 +84,24 @@ export async function batchOf(
   blocks: readonly LoadedBlock[],
   from: Offsets,
   ends: Offsets,
-  messagesMax: number,
+  { messagesMax, bytesMax }: ReadLimits,
 ): Promise<Batch> {
   const messages: LoggedMessage[] = []
   const offsets: number[] = []
+  let length = 0
   const decoded = await Promise.all(blocks.map(messagesOf))
   for (const [number, { stream, first, holes }] of blocks.entries()) {
     const all = decoded[number] as LoggedMessage[]
     const start = Math.max(0, (from.get(stream) ?? 0) - first)
-    for (let index = start; index < all.length && messages.length < messagesMax; index++) {
+    for (
+      let index = start;
+      index < all.length && messages.length < messagesMax && length <= bytesMax;
+      index++
+    ) {
       if (holes.has(index)) continue
-      messages.push(all[index] as LoggedMessage)
+      const message = all[index] as LoggedMessage
+      messages.push(message)
+      length += message.key.length + (message.payload?.length ?? 0)
       offsets.push(first + index)
     }
   }

@@ -42,7 +42,7 @@ export class SqliteLog implements Log {
       const unread = new Map([...offsets].filter(([stream, offset]) => offset < (ends.get(stream) ?? 0)))
       return { ends, blocks: nextBlocks(this.#database, unread, limits) }
     })
-    return blocks.length === 0 ? undefined : batchOf(blocks, offsets, ends, limits.messagesMax)
+    return blocks.length === 0 ? undefined : batchOf(blocks, offsets, ends, limits)
   }
 
   openReader(request: ReaderRequest): Promise<Reader> {
