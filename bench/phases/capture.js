@@ -14,8 +14,9 @@ export const capture = {
   summary: `a table of PostgreSQL, read by Millrace and by a bare client in turn; medians of ${ROUNDS} rounds`,
   async measure(bench) {
     const count = Math.ceil(ROWS * bench.scale)
-    const quarter = await inRounds(bench, 'capture-quarter', Math.ceil(count / 4), [])
-    const whole = await inRounds(bench, 'capture', count, ['query', 'pages'])
+    const whole = await inRounds(bench, 'capture', count, ['query', 'pages'], ROUNDS)
+    // A smaller table would be read before the heap has grown to its working size.
+    const triple = await inRounds(bench, 'capture-triple', 3 * count, [], 1)
     const rateOf = (ms) => (count / ms) * 1000
     const [millrace, query, pages] = [whole.ms, whole.query, whole.pages].map(rateOf)
     return [
@@ -25,11 +26,11 @@ export const capture = {
       figure('Millrace', millrace, 'rows/s'),
       figure('bare client, one query', query, 'rows/s'),
       figure('bare client, pages', pages, 'rows/s'),
-      figure('growth of memory', (whole.peakBytes / quarter.peakBytes - 1) * 100, '%', {
+      figure('growth of memory', (triple.peakBytes / whole.peakBytes - 1) * 100, '%', {
         under: FLAT_PERCENT,
       }),
-      figure('peak memory, a quarter', quarter.peakBytes / 1e6, 'MB'),
       figure('peak memory', whole.peakBytes / 1e6, 'MB'),
+      figure('with three times the rows', triple.peakBytes / 1e6, 'MB'),
       figure('CPU', whole.cpuSeconds, 's'),
       figure('disk', whole.diskBytes / 1e6, 'MB'),
       figure('checked', whole.checked, 'rows'),
@@ -42,15 +43,16 @@ export const capture = {
  * @param {string} name
  * @param {number} count
  * @param {string[]} forms Those of the bare client.
+ * @param {number} roundCount
  * @returns {Promise<Record<string, number>>} The medians of what `snapshot` gives, and of each form's milliseconds.
  */
-async function inRounds({ postgres, newSource, seed }, name, count, forms) {
+async function inRounds({ postgres, newSource, seed }, name, count, forms, roundCount) {
   const rounds = []
   await inNewDatabase(await postgres(), async (url) => {
     await isolated(import.meta.resolve('../sources/tables.js'), 'fillTables', url, { orders: count, seed })
     const readBare = (form) =>
       isolated(import.meta.resolve('../sources/bare-reader.js'), 'readOrders', url, count, form)
-    for (let round = 1; round <= ROUNDS; round++) {
+    for (let round = 1; round <= roundCount; round++) {
       const bareMs = {}
       for (const form of forms) bareMs[form] = await readBare(form)
       rounds.push({ ...bareMs, ...(await snapshot(newSource(`${name}-${round}`, url), name, count)) })
