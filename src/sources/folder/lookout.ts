@@ -17,10 +17,15 @@ interface Watched {
   readonly standing: Standing
   /** Since when it is known to be unchanged. */
   sinceMs?: number
+  /** Since when it has waited to be taken, through all its changes. */
+  readonly firstMs: number
   state: 'settling' | 'ready' | 'resting'
 }
 
 const LOOK_MS = 1000
+
+/** A file that has kept changing for this long may never stop, so it does not keep the source busy. */
+const PATIENCE_MS = 60_000
 
 /** The files at rest are asked in turns, so that a look costs little more than the list of names. */
 const RESTING_PER_LOOK = 500
@@ -35,6 +40,8 @@ export class Lookout {
   dueMs = Number.NEGATIVE_INFINITY
   /** The files that wait for their marker. */
   unmarked: string[] = []
+  /** The files that do not come to rest. */
+  readonly restless = new Set<string>()
   readonly #parts: LookoutParts
   /** The one that was asked longest ago comes first. */
   readonly #watched = new Map<string, Watched>()
@@ -73,28 +80,44 @@ export class Lookout {
   /** The file to take now. It then rests until it changes. */
   next(): Sighting | undefined {
     const watched = this.#ready.pop()
-    if (watched) watched.state = 'resting'
-    return watched?.file
+    if (!watched?.file) return undefined
+    watched.state = 'resting'
+    this.restless.delete(watched.file.name)
+    return watched.file
   }
 
-  /** Has the file settle anew, as if it had just come. */
+  /** The file that `next` gave has changed, and must settle anew. */
   again(name: string): void {
+    const { firstMs } = this.#watched.get(name) as Watched
+    this.#watched.set(name, { file: undefined, standing: 'new', state: 'settling', firstMs })
+    const nowMs = this.#parts.clock.monotonicMs()
+    this.#waitFor(name, nowMs - firstMs)
+    // Without a settling time, it would be read over and over with no rest.
+    this.dueMs = nowMs + LOOK_MS
+  }
+
+  /** The next look treats the file as if it had just come. */
+  forget(name: string): void {
     this.#watched.delete(name)
-    this.#isSettling = true
-    this.dueMs = Number.NEGATIVE_INFINITY
+  }
+
+  #waitFor(name: string, changingMs: number): void {
+    if (changingMs < PATIENCE_MS) this.#isSettling = true
+    else this.restless.add(name)
   }
 
   async #sight(names: readonly string[]): Promise<void> {
-    const { folder, standingOf } = this.#parts
+    const { folder, clock, standingOf } = this.#parts
     const files = await Promise.all(names.map((name) => folder.sight(name)))
     for (const [index, name] of names.entries()) {
       const [file, known] = [files[index], this.#watched.get(name)]
       this.#watched.delete(name)
-      if (known && known.file?.traits.stamp === file?.traits.stamp) this.#watched.set(name, known)
+      if (file && known?.file?.traits.stamp === file.traits.stamp) this.#watched.set(name, known)
       else {
         const standing = file ? standingOf(file) : 'taken'
         const state = standing === 'new' || standing === 'begun' ? 'settling' : 'resting'
-        this.#watched.set(name, { file, standing, state })
+        const firstMs = known?.state === 'settling' ? known.firstMs : clock.monotonicMs()
+        this.#watched.set(name, { file, standing, state, firstMs })
       }
     }
   }
@@ -106,6 +129,7 @@ export class Lookout {
     this.dueMs = endMs + LOOK_MS
     this.#isSettling = false
     this.#ready = []
+    this.restless.clear()
     for (const [name, watched] of this.#watched) {
       if (watched.standing === 'unmarked') this.unmarked.push(name)
       watched.sinceMs ??= endMs
@@ -113,7 +137,7 @@ export class Lookout {
         const settledMs = watched.sinceMs + settleMs
         if (watched.standing === 'begun' || settleMs === 0 || settledMs <= startMs) watched.state = 'ready'
         else {
-          this.#isSettling = true
+          this.#waitFor(name, watched.sinceMs - watched.firstMs)
           this.dueMs = Math.min(this.dueMs, settledMs)
         }
       }

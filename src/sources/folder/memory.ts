@@ -23,6 +23,7 @@ export interface Entry {
   readonly isDone: boolean
   /** `millrace snapshot` has asked for it again. */
   readonly isBackfill?: boolean | undefined
+  /** Only on the file that replaced the records last, or is doing so. */
   readonly replacement?: Replacement | undefined
   /** When it was first missed. */
   readonly goneMs?: number | undefined
@@ -103,9 +104,13 @@ export class Memory {
     return { table: this.#table, key: this.#prefix + key, value: null }
   }
 
-  /** Has every file taken again from its start. */
-  rewind(): Write[] {
-    return [...this.#entries.values()].map((entry) => {
+  lastReplacing(): Entry[] {
+    return [...this.#entries.values()].filter(({ replacement }) => replacement)
+  }
+
+  /** Has the files taken again from their start. Of those that replace, an earlier one would delete what is current. */
+  rewind(replace: boolean): Write[] {
+    return (replace ? this.lastReplacing() : [...this.#entries.values()]).map((entry) => {
       if (entry.isDisplaced) return this.remove(entry)
       return this.put({
         ...entry,

@@ -59,11 +59,27 @@ export function halfTaken({ taken }: Entry): Problem {
 }
 
 export function noMarker(names: readonly string[], marker: string): Problem[] {
+  const fix = (name: string): string => `Once it is complete, create or touch ${name}${marker}.`
+  return ofFirst(names, 'no-marker', 'waits for its marker', fix)
+}
+
+export function stillChanging(names: readonly string[]): Problem[] {
+  const fix = (): string =>
+    'It is taken once it rests. If it never does, have its writer begin a new file now and then.'
+  return ofFirst(names, 'still-changing', 'keeps changing', fix)
+}
+
+/** One warning for all the files that wait alike. */
+function ofFirst(
+  names: readonly string[],
+  code: string,
+  what: string,
+  fix: (name: string) => string,
+): Problem[] {
   const [first] = names.toSorted()
   if (first === undefined) return []
   const others = names.length > 1 ? `, like ${counted(names.length - 1, 'other file')}` : ''
-  const fix = `Once it is complete, create or touch ${first}${marker}.`
-  return [{ code: 'no-marker', place: first, cause: `the file waits for its marker${others}.`, fix }]
+  return [{ code, place: first, cause: `the file ${what}${others}.`, fix: fix(first) }]
 }
 
 export const NEW_CONTENT: Problem = {

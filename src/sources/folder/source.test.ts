@@ -1,7 +1,6 @@
 import { copyFileSync, cpSync, mkdirSync, renameSync, rmSync, statSync, symlinkSync } from 'node:fs'
 import { gzipSync } from 'node:zlib'
 import { describe, expect, test, vi } from 'vitest'
-import { Requests } from '../requests.ts'
 import { Folder } from './folder.ts'
 import { FORGET_MS } from './memory.ts'
 import { csv, FolderRig, range, rows } from './testing/rig.ts'
@@ -62,6 +61,23 @@ describe('a file that lands', () => {
     await rig.idle()
     expect(await rig.ids()).toEqual([100, ...range(1, 6)])
   })
+
+  test.each(['5s', '0s'])(
+    'that never stops growing is reported, and lets the source idle (%s)',
+    async (settle) => {
+      const rig = await FolderRig.open(KEYLESS, { settle })
+      rig.write('a', csv())
+      const startMs = rig.clock.nowMs()
+      let id = 0
+      for (; !(await rig.step()).isIdle; rig.clock.advance(500)) {
+        expect(rig.clock.nowMs() - startMs).toBeLessThan(120_000)
+        rig.write('a', rows(++id), 'a')
+      }
+      expect([await rig.ids(), rig.warnings()]).toEqual([[], ['a still-changing']])
+      for (const _ of range(1, 7)) await rig.idle()
+      expect([await rig.ids(), rig.warnings()]).toEqual([range(1, id), []])
+    },
+  )
 
   test('waits for its marker, and for a new one after each change', async () => {
     const rig = await withTaken(csv(1), KEYLESS, { marker: '.ok' })
@@ -192,9 +208,7 @@ describe('a file that was taken', () => {
 
   test('is taken again, as backfill, for a snapshot', async () => {
     const rig = await withTaken(csv(1))
-    const requests = await Requests.open(rig.storage.store, 'drop')
-    await rig.storage.commit({ writes: [requests.add([])], messages: [] })
-    await rig.idle()
+    const requests = await rig.snapshot()
     rig.write('a', rows(2), 'a')
     await rig.idle()
     expect([await rig.ids(), await requests.waiting()]).toEqual([[1, 1, 2], []])
@@ -297,6 +311,18 @@ describe('with replace', () => {
     rig.write('a', rows(3), 'a')
     await rig.idle()
     expect(await rig.ids()).toEqual([1, -1, 2, 1, 3, -2])
+  })
+
+  test('a snapshot takes only the last file again, as an earlier one would delete what is current', async () => {
+    const rig = await withTaken(csv(1), KEYED, REPLACE)
+    rig.write('b', csv(1, 2))
+    await rig.idle()
+    renameSync(rig.path('b'), rig.path('c'))
+    rig.touch('a')
+    await rig.idle()
+    await rig.snapshot()
+    await rig.snapshot()
+    expect(await rig.ids()).toEqual([1, 1, 2, 1, 2, 1, 2])
   })
 
   test('a record that the broker refuses deletes nothing', async () => {

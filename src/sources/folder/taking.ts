@@ -57,17 +57,12 @@ export class Taking {
     const isKnown = earlier?.isDone === true && shared === whole.records
     this.#begin = (effects) => this.#succeed(findings, effects)
     if (isKnown) {
-      yield await this.#portion({ taken: whole, isDone: true })
+      yield await this.#portion({ taken: whole, isDone: true, replacement: earlier.replacement })
       return
     }
     yield* this.#records(await this.#plan(findings))
     if (replace) yield* this.#deleteRest()
-    const last = await this.#portion({
-      taken: whole,
-      isDone: true,
-      replacement: undefined,
-      isBackfill: undefined,
-    })
+    const last = await this.#portion({ taken: whole, isDone: true, isBackfill: undefined })
     yield (effects) => {
       last(effects)
       effects.count('files')
@@ -81,7 +76,8 @@ export class Taking {
     this.#entry = { ...this.#entry, isBackfill: (earlier ?? own)?.isBackfill }
     if (replace) {
       // Another file may have deleted what this one began with, so only the very same content is resumed.
-      const begun = earlier?.traits.shape === this.file.traits.shape ? earlier.replacement : undefined
+      const resumes = earlier?.traits.shape === this.file.traits.shape && !earlier.isDone
+      const begun = resumes ? earlier.replacement : undefined
       const replacement = begun ?? { since: await log.end([entrance.stream.name]), sent: 0, rejected: 0 }
       this.#entry = { ...this.#entry, replacement }
       return begun ? shared : 0
@@ -161,8 +157,7 @@ export class Taking {
     if (own && own !== earlier && own.taken.records > 0)
       writes.push(memory.put({ ...own, isDisplaced: true }))
     if (!this.#entry.replacement) return
-    for (const entry of memory.unfinished())
-      if (entry.replacement) writes.push(memory.put({ ...entry, replacement: undefined }))
+    for (const entry of memory.lastReplacing()) writes.push(memory.put({ ...entry, replacement: undefined }))
   }
 
   /** As with `send`: if nothing can go in without a key, that is one failure, not a rejection for every row. */

@@ -2,7 +2,7 @@ import { MillraceError, type Problem } from '../../model/problem.ts'
 import type { Effects, TaskWorker } from '../../runtime/stage.ts'
 import { REQUEST_POLL_MS, type Requests } from '../requests.ts'
 import { Lookout, type LookoutParts } from './lookout.ts'
-import { halfTaken, type Notices, noMarker, notTaken } from './notices.ts'
+import { halfTaken, type Notices, noMarker, notTaken, stillChanging } from './notices.ts'
 import { FileChanged, type Portion, Taking, type TakingParts } from './taking.ts'
 
 export interface WorkerParts extends TakingParts, Omit<LookoutParts, 'standingOf'> {
@@ -33,11 +33,11 @@ export class FolderWorker implements TaskWorker {
   }
 
   async step(effects: Effects): Promise<number> {
-    const { clock, requests, memory } = this.#parts
+    const { clock, requests, memory, replace } = this.#parts
     const asked = await requests.poll(clock)
     if (asked.length > 0) {
       await this.close()
-      for (const write of memory.rewind()) effects.writes.push(write)
+      for (const write of memory.rewind(replace)) effects.writes.push(write)
       effects.writes.push(...asked.map(({ removal }) => removal))
       this.#lookout = this.#newLookout()
       return 0
@@ -74,7 +74,7 @@ export class FolderWorker implements TaskWorker {
   async #look(effects: Effects): Promise<void> {
     const { clock, memory, notices } = this.#parts
     for (const [name, dueMs] of this.#retries)
-      if (dueMs <= clock.monotonicMs() && this.#retries.delete(name)) this.#lookout.again(name)
+      if (dueMs <= clock.monotonicMs() && this.#retries.delete(name)) this.#lookout.forget(name)
     const names = await this.#lookout.look()
     effects.writes.push(...memory.noteGone(names, clock.nowMs()))
     for (const entry of memory.unfinished()) {
@@ -111,6 +111,11 @@ export class FolderWorker implements TaskWorker {
 
   #gatherWarnings(): void {
     const { notices, folder } = this.#parts
-    this.#warnings = [...notices.list(), ...noMarker(this.#lookout.unmarked, folder.marker ?? '')]
+    const { unmarked, restless } = this.#lookout
+    this.#warnings = [
+      ...notices.list(),
+      ...noMarker(unmarked, folder.marker ?? ''),
+      ...stillChanging([...restless]),
+    ]
   }
 }

@@ -14,6 +14,7 @@ import { readAll } from '../../../storage/testing/messages.ts'
 import { newSite } from '../../../storage/testing/site.ts'
 import { Catalog } from '../../../streams/catalog.ts'
 import { streamsSettings } from '../../../streams/settings.ts'
+import { Requests } from '../../requests.ts'
 import { folderSourceSettings } from '../settings.ts'
 import { folderSource } from '../source.ts'
 
@@ -105,6 +106,13 @@ export class FolderRig {
   async idle(crashes = (): boolean => false): Promise<void> {
     this.clock.advance(1000)
     while (!(await this.step(crashes())).isIdle);
+  }
+
+  async snapshot(): Promise<Requests> {
+    const requests = await Requests.open(this.storage.store, 'drop')
+    await this.storage.commit({ writes: [requests.add([])], messages: [] })
+    await this.idle()
+    return requests
   }
 
   async untilMessages(): Promise<void> {
