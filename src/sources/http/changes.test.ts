@@ -39,6 +39,13 @@ describe('comparing reads', () => {
     expect(await poller.run()).toEqual([])
   })
 
+  it('writes every record once for a snapshot, and what has changed as a change', async () => {
+    const poller = await Poller.of('page', items(1, 2, 3, 4))
+    await poller.run()
+    poller.api.items = [{ id: 1 }, { id: 2, n: 1 }, ...items(4, 5)]
+    expect([await poller.snapshot(), await poller.poll()]).toEqual([['r1', 'u2', 'r4', 'c5', 'd3'], []])
+  })
+
   it('sees no change in order, spelling or ignored fields, and one in the last digit', async () => {
     const poller = await Poller.of('none', [], { ignore: ['seen', 'meta.etag'] })
     const serve = (body: string) => {
@@ -105,6 +112,14 @@ describe('what is no deletion', () => {
     poller.api.once('page=2', () => void poller.api.items.shift())
     expect(await poller.poll()).toEqual([])
     expect(await poller.poll()).toEqual(['d1'])
+  })
+
+  it('a 204 in place of a page that was promised', async () => {
+    const poller = await Poller.of('offset', items(1, 2, 3))
+    await poller.run()
+    poller.api.intercept = ({ search }) => (search.includes('offset=2') ? { status: 204 } : undefined)
+    await expect(poller.run()).rejects.toThrow('bad-paging')
+    expect(await poller.news()).toEqual([])
   })
 
   it('lines that end early, once', async () => {

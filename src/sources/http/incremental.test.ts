@@ -25,7 +25,7 @@ it('asks from the highest value, repeats nothing at the boundary, and deletes on
   expect([await poller.poll(), await poller.run(), await poller.poll()]).toEqual([['u1'], [], []])
   expect(await poller.poll()).toEqual(['d3'])
   poller.api.items = at(11)
-  expect([await poller.poll(), await poller.snapshot()]).toEqual([[], ['d2']])
+  expect([await poller.poll(), await poller.snapshot()]).toEqual([[], ['r1', 'd2']])
   const since = poller.api.asked.map((path) => path.split('since=')[1])
   expect(since).toEqual([undefined, '10', '11', '11', undefined, '11', undefined])
 })
@@ -70,9 +70,9 @@ it('reads a range again in which the list shifted', async () => {
   expect(poller.api.asked.at(-1)).toBe('/list?since=6')
 })
 
-it('does not count a time on a later page that is after the read began', async () => {
+it('does not count a time that is after the read began, on any page', async () => {
   const poller = await Poller.of('page', [], { incremental })
-  const times = ['2026-03-04T08:00:00Z', '2026-03-04T08:30:00Z', '2026-03-04T09:00:05Z']
+  const times = ['2099-01-01T00:00:00Z', '2026-03-04T08:30:00Z', '2026-03-04T09:00:05Z']
   poller.api.intercept = ({ searchParams }) => {
     const page = Number(searchParams.get('page'))
     const body = page > 3 ? [] : [{ id: page, at: times[page - 1] }]

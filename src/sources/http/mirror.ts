@@ -60,11 +60,11 @@ export class Mirror {
     return { table: this.#tables.states, key: this.#scope, value: JSON.stringify(state) }
   }
 
-  /** Emits what is new or changed among the entries from `start` on, and marks them all as seen. */
+  /** Emits what is new or changed among the entries from `start` on, or all for a snapshot, and marks them as seen. */
   async compare(
     page: readonly Entry[],
     start: number,
-    { read, isBackfill }: State & { read: Read },
+    { read, isBackfill, isAsked }: State & { read: Read },
     nowMs: number,
     effects: Effects,
   ): Promise<Compared> {
@@ -75,13 +75,15 @@ export class Mirror {
     const entries = wanted.slice(0, rows.length)
     const sightings = await marks.getMeta(keys.slice(0, rows.length))
     const here = `${read.round}/${read.pages}`
+    const isOfRound = (seen: string | undefined): boolean => seen?.startsWith(`${read.round}/`) ?? false
     for (const [index, entry] of entries.entries()) {
       const key = keys[index] as string
       if (entry.code !== undefined) effects.writes.push(this.#mark('key', entry.code, read, here))
       if ('rejection' in entry) continue
       const before = rows[index]?.value ?? null
-      if (before !== null && this.#records.areSame(before, entry.record)) continue
-      const op = isBackfill ? 'r' : before === null ? 'c' : 'u'
+      const isSame = before !== null && this.#records.areSame(before, entry.record)
+      if (isSame && (!isAsked || read.isSecond || isOfRound(sightings[index]))) continue
+      const op = isBackfill || isSame ? 'r' : before === null ? 'c' : 'u'
       effects.messages.push(
         this.#records.message(op, entry.key, op === 'u' ? before : null, entry.record, nowMs),
       )
@@ -89,7 +91,7 @@ export class Mirror {
     }
     const refused = entries.filter((entry) => 'rejection' in entry)
     if (refused.length > 0) await this.#turnAway(refused, read, effects)
-    const hasShifted = sightings.some((seen) => seen !== here && seen?.startsWith(`${read.round}/`))
+    const hasShifted = sightings.some((seen) => seen !== here && isOfRound(seen))
     return { count: entries.length, hasShifted }
   }
 

@@ -37,7 +37,11 @@ export function nextPlace(
     if (nextLink(answer) === undefined) return undefined
     throw fault(answer, 'has a link to a next page', 'Set "paging" to { type: link }, so that all are read.')
   }
-  if (!answer.body) return undefined
+  if (!answer.body) {
+    const promise = paging.more ?? ('total' in paging ? paging.total : undefined)
+    if (promise === undefined || place === FIRST_PAGE) return undefined
+    throw fault(answer, `is empty before the end that "${promise}" gives`, 'Check "paging".')
+  }
   const hasMore = paging.more === undefined ? undefined : flagAt(paging.more, answer, body)
   if (hasMore === false) return undefined
   const next = nextInBody(paging, place, answer, body)

@@ -62,7 +62,9 @@ it.each(upTo(12))('follows a changing list through failures and restarts (seed %
     const { id } = JSON.parse(key)
     const { op, before, after } = JSON.parse(`${payload}`)
     expect(deleted).not.toContain(id)
-    expect(before).toEqual(held.get(id) ?? null)
+    // A snapshot repeats only what has not changed.
+    if (op === 'r' && held.has(id)) expect([before, after]).toEqual([null, held.get(id)])
+    else expect(before).toEqual(held.get(id) ?? null)
     expect(after).not.toEqual(before)
     expect(op).toMatch(before === null ? /r|c/ : after === null ? 'd' : 'u')
     if (after) held.set(id, after)

@@ -56,7 +56,8 @@ export class Reading {
     const servedMs = pages === 1 ? page.timeMs : read.servedMs
     const cursors = entries.flatMap((entry) => ('cursor' in entry && entry.cursor ? [entry.cursor] : []))
     // A change made since the read began may be newer than one that was made to a page already passed.
-    const settled = cursors.filter((cursor) => pages === 1 || !servedMs || !isAfter(cursor, servedMs))
+    // And one record that is dated years ahead would hide every change until then.
+    const settled = cursors.filter((cursor) => !servedMs || !isAfter(cursor, servedMs))
     return {
       ...read,
       pages,
