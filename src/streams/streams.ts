@@ -85,6 +85,7 @@ export class Streams implements Intake {
   /** Resolves once every record is durable, in the stream or in the replay queue. */
   send(stream: string, uploads: readonly Upload[], options: SendOptions = {}): Promise<SendResult> {
     return this.#sending(stream, options, async (entrance, sending) => {
+      if (options.replace && uploads.length === 0) throw new MillraceError('usage', blankFile(undefined))
       const sources = await Promise.all(uploads.map(ByteSource.of))
       const isSized = sources.every(({ size }) => size !== undefined)
       const bytesTotal = isSized ? sources.reduce((sum, { size = 0 }) => sum + size, 0) : undefined

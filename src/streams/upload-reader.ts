@@ -26,7 +26,7 @@ export class UploadReader {
   readonly warnings: Problem[] = []
   /** The line that names a table's columns. It is known before the first record. */
   header = ''
-  /** It holds nothing but white space: not even a header or an empty array. */
+  /** Once all is read: it holds nothing but white space: not even a header or an empty array. */
   isBlank = false
   /** Once all is read: what shows that the upload's end is missing. */
   cutShort: string | undefined
@@ -65,11 +65,11 @@ export class UploadReader {
     try {
       const beginning = await this.#reader.begin()
       const isTable = beginning.format === 'csv' || beginning.format === 'tsv'
-      this.isBlank = beginning.isWhole && beginning.sample.trim() === ''
       for await (const lot of isTable ? this.#table(beginning, findsTypes) : this.#json()) {
         isEmpty &&= lot.records.length === 0
         yield lot
       }
+      this.isBlank = isEmpty && beginning.sample.trim() === ''
     } finally {
       await this.#reader.close()
       await this.#source.close()

@@ -111,6 +111,8 @@ test('a failure or an interruption deletes nothing', async () => {
   }
   await expect(send(Buffer.from(''))).rejects.toThrow('replace-empty')
   await expect(send(gzipSync('\ufeff\r\n'))).rejects.toThrow('replace-empty')
+  await expect(rig.send(' '.repeat(70_000), 'a.json', REPLACE)).rejects.toThrow('replace-empty')
+  await expect(rig.streams.send('things', [], REPLACE)).rejects.toThrow('replace-empty')
   await expect(send(Buffer.from('code,v\n1,1\n'))).rejects.toThrow('no-key-column')
   await expect(send(thatEnds(() => expect.unreachable('reset')))).rejects.toThrow('reset')
   await expect(
