@@ -7,6 +7,9 @@ export default defineConfig({
   test: {
     testTimeout: 120_000,
     hookTimeout: 60_000,
+    // Loading the source anew for each file would take a fifth of the time.
+    isolate: false,
+    unstubEnvs: true,
     expect: { requireAssertions: true, poll: { timeout: 60_000 } },
     projects: [
       { extends: true, test: { name: 'unit', include: ['src/**/*.test.ts'], exclude: [NEED_SERVERS] } },

@@ -1,8 +1,11 @@
 import { once } from 'node:events'
+import { setTimeout } from 'node:timers/promises'
 import { isatty } from 'node:tty'
 import { requireCredentials } from '../api/guard.ts'
 import type { Logger } from '../model/logger.ts'
-import { inspected } from '../project/load.ts'
+import { formatProblem, type Problem } from '../model/problem.ts'
+import { TypesUnknown } from '../project/found-streams.ts'
+import { inspected, type LoadedFile } from '../project/load.ts'
 import type { Project } from '../project/project.ts'
 import type { ServerSettings } from '../project/settings.ts'
 import { counted } from '../runtime/operation-parts.ts'
@@ -10,6 +13,7 @@ import { type Location, loadProject, withProject } from './location.ts'
 import type { Terminal } from './terminal.ts'
 
 const STDERR = 2
+const RETRY_MS = 1000
 
 export interface RunOptions extends Location {
   readonly port?: number
@@ -18,8 +22,25 @@ export interface RunOptions extends Location {
 }
 
 export async function run(options: RunOptions, terminal: Terminal): Promise<void> {
-  const loaded = await inspected(await loadProject(options), 'warn')
-  for (const warning of loaded.warnings) terminal.warn(warning)
+  const written = await loadProject(options)
+  const warned = new Set<string>()
+  const warnOnce = (problem: Problem): void => {
+    if (warned.size < warned.add(formatProblem(problem)).size) terminal.warn(problem)
+  }
+  for (;;) {
+    const loaded = await inspected(written, 'warn')
+    loaded.warnings.forEach(warnOnce)
+    try {
+      return await runLoaded(loaded, options, terminal)
+    } catch (error) {
+      if (!(error instanceof TypesUnknown)) throw error
+      for (const problem of error.problems) warnOnce({ ...problem, fix: 'Millrace waits for that.' })
+      await setTimeout(RETRY_MS, undefined, { signal: terminal.signal })
+    }
+  }
+}
+
+async function runLoaded(loaded: LoadedFile, options: RunOptions, terminal: Terminal): Promise<void> {
   if (options.untilIdle) {
     return withProject(loaded, options, terminal.logger, (project) => runUntilIdle(project, terminal))
   }

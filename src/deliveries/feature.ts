@@ -24,6 +24,7 @@ export const feature: Feature<typeof deliveriesSettings, Deliveries> = {
       const schedule = { deliveries, loadsMax: givens.limits.loads }
       return {
         stages: deliveries.map((delivery) => deliveryStage(delivery, schedule)),
+        fixesTypes: deliveries.length > 0,
         describe: () => deliveries.flatMap(describeDelivery),
         inspect: async (found) => void (await Promise.all(deliveries.map((each) => inspect(each, found)))),
         serve: (runtime) => new Deliveries(schedule, runtime),

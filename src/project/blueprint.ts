@@ -3,7 +3,7 @@ import { conceal } from '../connections/conceal.ts'
 import type { Secret } from '../connections/environment.ts'
 import { isObject, type JsonObject, type Path } from '../model/json.ts'
 import { type Report, reportUnder } from '../model/problem.ts'
-import type { FoundStreams, Givens, Plan, Wiring } from '../runtime/feature.ts'
+import type { Draft, FoundStreams, Givens, Plan, Wiring } from '../runtime/feature.ts'
 import { topicName } from '../storage/kafka/settings.ts'
 import { Catalog, checkStreams } from '../streams/catalog.ts'
 import { type Features, loadFeatures } from './features.ts'
@@ -21,6 +21,8 @@ export interface Blueprint {
   readonly plans: ReadonlyMap<keyof Features, Plan<unknown>>
   /** What outside systems have added to the catalog. */
   readonly found: FoundStreams
+  /** The stages of whose streams nothing has been found, though an outside system describes them. */
+  readonly unsurveyed: readonly string[]
   /** The same project with other such streams. Throws its problems. */
   redraw?(found: FoundStreams): Promise<Blueprint>
   /** Hides the values of variables in a text that quotes one section of the settings. */
@@ -39,10 +41,9 @@ export async function drawBlueprint(
   const settings = readSettings(await projectSchema(), written, secrets, report)
   checkStorage(written, report)
   anchorTlsPaths(settings.log, folder)
-  const drafts = features.map(
-    ([section, feature]) =>
-      [section, feature.draft(settings[section], reportUnder(report, section))] as const,
-  )
+  const drafts: [keyof Features, Draft<unknown>][] = []
+  for (const [section, feature] of features)
+    drafts.push([section, await feature.draft(settings[section], reportUnder(report, section))])
   const wirings = drafts.flatMap(([section, draft]) =>
     draft.wirings.map((wiring) => within(section, withFound(wiring, found))),
   )
@@ -69,7 +70,15 @@ export async function drawBlueprint(
   }
   const plans = new Map(drafts.map(([section, draft]) => [section, draft.plan(givens)]))
   const secretsOf = (section: unknown): Secret[] => secrets.filter(({ path }) => path[0] === section)
-  return { settings, catalog, plans, found, conceal: (section, text) => conceal(text, secretsOf(section)) }
+  const unsurveyed = wirings.flatMap(({ name, claims }) => (claims && !found.has(name) ? [name] : []))
+  return {
+    settings,
+    catalog,
+    plans,
+    found,
+    unsurveyed,
+    conceal: (section, text) => conceal(text, secretsOf(section)),
+  }
 }
 
 /** What `check` prints. */

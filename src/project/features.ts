@@ -31,7 +31,9 @@ export type Features = {
 }
 
 type Services = {
-  readonly [Section in keyof Features]: ReturnType<Features[Section]['draft']> extends Draft<infer Service>
+  readonly [Section in keyof Features]: Awaited<ReturnType<Features[Section]['draft']>> extends Draft<
+    infer Service
+  >
     ? Service
     : never
 }

@@ -1,12 +1,24 @@
 // The part of the catalog that outside systems give, such as the keys and types of a database's tables.
 
 import { encode } from '../model/code.ts'
+import { MillraceError } from '../model/problem.ts'
 import { capturedStream } from '../model/stream.ts'
 import type { FoundStream, FoundStreams, Wiring } from '../runtime/feature.ts'
 import type { Storage } from '../storage/storage.ts'
 import type { Store } from '../storage/store.ts'
 
 const TABLE = { name: 'found-streams' }
+
+/** A source has never been reached, so a delivery would have to guess the types of the columns that it makes. */
+export class TypesUnknown extends MillraceError {
+  constructor(sources: readonly string[]) {
+    super('unavailable', {
+      code: 'types-unknown',
+      cause: `the first start must reach ${sources.join(' and ')}, as the deliveries need the types of the columns.`,
+      fix: 'Start the database, or correct its connection.',
+    })
+  }
+}
 
 /** The wiring with the streams that were found for its stage, but for those that its settings have since given up. */
 export function withFound(wiring: Wiring, found: FoundStreams): Wiring {

@@ -8,7 +8,7 @@ import { screened } from '../streams/screen.ts'
 import { Streams } from '../streams/streams.ts'
 import type { Blueprint } from './blueprint.ts'
 import type { Context, ProjectOperation } from './features.ts'
-import { recall, remember } from './found-streams.ts'
+import { recall, remember, TypesUnknown } from './found-streams.ts'
 import { parseInput } from './input.ts'
 import { openStorage } from './open-storage.ts'
 
@@ -58,6 +58,9 @@ export class Project {
   /** Starts the stages. Other processes then plan with the catalog that these run by. */
   async start(): Promise<void> {
     const { runtime } = this.context
+    const { unsurveyed, plans } = this.blueprint
+    if (unsurveyed.length > 0 && [...plans.values()].some((plan) => plan.fixesTypes))
+      throw new TypesUnknown(unsurveyed)
     await runtime.start()
     await remember(this.blueprint.found, runtime.storage)
   }
@@ -123,8 +126,7 @@ export class Project {
 
 /** For the sources that have not just been asked, the catalog is the one that the last `run` had. */
 async function withRemembered(blueprint: Blueprint, store: Store): Promise<Blueprint> {
-  const unasked = Object.keys(blueprint.settings.sources).filter((name) => !blueprint.found.has(name))
-  const remembered = await recall(unasked, store)
+  const remembered = await recall(blueprint.unsurveyed, store)
   if (remembered.size === 0) return blueprint
   return (await blueprint.redraw?.(new Map([...remembered, ...blueprint.found]))) ?? blueprint
 }

@@ -57,6 +57,8 @@ export interface Plan<Service> {
   readonly exposed?: readonly Exposure[]
   /** Its stages look up many rows of the store, which is then worth a large cache. */
   readonly keepsRecords?: boolean
+  /** What its stages make outside takes its types from the catalog, for good. */
+  readonly fixesTypes?: boolean
   /** What `check` prints. */
   describe(): string[]
   /** Like `inspect`, and before it. The project is then planned again, with these streams in its catalog. */
@@ -77,5 +79,5 @@ export interface Draft<Service> {
 export interface Feature<Schema extends ZodType = ZodType, Service = unknown> {
   readonly settings: Schema
   /** This, and then `plan`, report all that is wrong. After an error, the plan is not used. */
-  draft(settings: z.output<Schema>, report: Report): Draft<Service>
+  draft(settings: z.output<Schema>, report: Report): Draft<Service> | Promise<Draft<Service>>
 }

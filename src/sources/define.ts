@@ -1,11 +1,11 @@
 import { findConnection } from '../connections/find.ts'
 import type { Path } from '../model/json.ts'
-import type { Report } from '../model/problem.ts'
+import { type Report, reportUnder } from '../model/problem.ts'
 import { capturedStream, NAME_PATTERN, NAME_RULE } from '../model/stream.ts'
 import type { Givens, Wiring } from '../runtime/feature.ts'
 import { tableNameOf } from './capture/inspect.ts'
 import { Rules } from './capture/rules.ts'
-import type { CaptureSettings } from './capture/settings.ts'
+import { type CaptureSettings, familyOf } from './capture/settings.ts'
 import { captureSource } from './capture/source.ts'
 import { folderSource } from './folder/source.ts'
 import { httpSource } from './http/source.ts'
@@ -20,10 +20,24 @@ export interface DeclaredSource {
   define(givens: Givens): Source | undefined
 }
 
-/** Reports with paths that begin at the source. */
-export function declareSource(name: string, settings: SourceSettings, report: Report): DeclaredSource {
-  checkName(name, [], report)
-  if ('connection' in settings) return declareCapture(name, settings, report)
+export function declareSources(all: Record<string, SourceSettings>, report: Report): DeclaredSource[] {
+  return Object.entries(all).map(([name, settings]) => {
+    const own = reportUnder(report, name)
+    checkName(name, [], own)
+    if (!('connection' in settings)) return declareSingle(name, settings, own)
+    const rivals = Object.values(all).flatMap((other) =>
+      other !== settings && 'connection' in other ? [new Rules(other)] : [],
+    )
+    return declareCapture(name, settings, rivals, own)
+  })
+}
+
+/** A source that writes one stream. */
+function declareSingle(
+  name: string,
+  settings: Exclude<SourceSettings, CaptureSettings>,
+  report: Report,
+): DeclaredSource {
   const { to } = settings
   if (to !== undefined) checkName(to, ['to'], report)
   return {
@@ -35,7 +49,12 @@ export function declareSource(name: string, settings: SourceSettings, report: Re
   }
 }
 
-function declareCapture(name: string, settings: CaptureSettings, report: Report): DeclaredSource {
+function declareCapture(
+  name: string,
+  settings: CaptureSettings,
+  rivals: readonly Rules[],
+  report: Report,
+): DeclaredSource {
   const rules = new Rules(settings)
   rules.check(report)
   const named = new Map(
@@ -58,6 +77,7 @@ function declareCapture(name: string, settings: CaptureSettings, report: Report)
         name,
         settings,
         rules,
+        rivals,
         givens,
         open: (id) => openDatabase(connection, { ...capturer, id }),
       })
@@ -76,8 +96,7 @@ function connectionOf(
     `{ type: ${type}, url: "\${DATABASE_URL}" }`,
     report,
   )
-  const family = (some: string): string => some.replace('mariadb', 'mysql')
-  if (!connection || family(connection.settings.type) === family(type))
+  if (!connection || familyOf(connection.settings.type) === familyOf(type))
     return connection as DatabaseConnection | undefined
   const cause = `the source is of the type ${type}, but the connection "${name}" is of the type ${connection.settings.type}.`
   report({

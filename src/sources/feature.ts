@@ -1,15 +1,14 @@
 import { reportUnder } from '../model/problem.ts'
 import type { Feature } from '../runtime/feature.ts'
-import { declareSource } from './define.ts'
 import { sourcesSettings } from './settings.ts'
 import { Sources } from './sources.ts'
 
 export const feature: Feature<typeof sourcesSettings, Sources> = {
   settings: sourcesSettings,
-  draft(settings, report) {
-    const declared = Object.entries(settings).map(([name, own]) =>
-      declareSource(name, own, reportUnder(report, name)),
-    )
+  async draft(settings, report) {
+    // Every command plans the project, and most of this feature's code is of no use to one without sources.
+    const declared =
+      Object.keys(settings).length > 0 ? (await import('./define.ts')).declareSources(settings, report) : []
     return {
       wirings: declared.map(({ wiring }) => wiring),
       plan(givens) {

@@ -10,19 +10,16 @@ export async function briefly<Result>(
   work: (database: Database) => Promise<Result>,
 ): Promise<Result> {
   const database = await capture.open(id)
-  let timer: NodeJS.Timeout | undefined
-  const timeout = new Promise<never>((_, reject) => {
+  const fix = 'Check the address in the connection, and that the server is up and can be reached from here.'
+  return inTime(work(database), timeoutMs, fix).finally(() => database.close())
+}
+
+/** The call goes on after its time is up, until its database is closed. */
+export function inTime<Result>(call: Promise<Result>, timeoutMs: number, fix: string): Promise<Result> {
+  return new Promise((resolve, reject) => {
     const cause = `the database gave no answer within ${timeoutMs / 1000} s.`
-    const fix = 'Check the address in the connection, and that the server is up and can be reached from here.'
-    timer = setTimeout(
-      () => reject(new MillraceError('unavailable', { code: 'no-answer', cause, fix })),
-      timeoutMs,
-    )
+    const giveUp = (): void => reject(new MillraceError('unavailable', { code: 'no-answer', cause, fix }))
+    const timer = setTimeout(giveUp, timeoutMs)
+    call.then(resolve, reject).finally(() => clearTimeout(timer))
   })
-  try {
-    return await Promise.race([work(database), timeout])
-  } finally {
-    clearTimeout(timer)
-    await database.close()
-  }
 }

@@ -8,6 +8,8 @@ export interface Capture {
   readonly name: string
   readonly settings: CaptureSettings
   readonly rules: Rules
+  /** Those of the project's other databases. */
+  readonly rivals: readonly Rules[]
   readonly givens: Pick<Givens, 'stream' | 'writerOf' | 'writtenBy' | 'limits'>
   /** @param id See `Capturer.id`. */
   open(id: string | undefined): Promise<Database>

@@ -14,8 +14,8 @@ export class LogTaker {
   readonly #database: Database
   readonly #clock: Clock
   #transaction: Transaction | undefined
-  /** False for a transaction from before a restart, until the log has come to it again. */
-  #hasBegun = false
+  /** The transaction that the log is within. After a restart it may come to others before `#transaction`. */
+  #current: (Entry & { kind: 'begin' }) | undefined
 
   constructor(state: SourceState, tracks: readonly Track[], database: Database, clock: Clock) {
     this.#state = state
@@ -26,7 +26,7 @@ export class LogTaker {
   }
 
   get isBetweenTransactions(): boolean {
-    return this.#transaction === undefined
+    return this.#transaction === undefined && this.#current === undefined
   }
 
   /** @param touched Is given the tracks whose state may have changed. */
@@ -40,13 +40,13 @@ export class LogTaker {
     )
     this.#transaction?.resume(effects)
     for (const entry of entries) {
-      if (entry.kind === 'begin') this.#begin(entry, effects)
+      if (entry.kind === 'begin') this.#current = entry
       else if (entry.kind === 'end') this.#end(entry, effects)
       else {
         const track = this.#trackOf(entry)
         touched.add(track)
         if (entry.kind === 'reread') track.requestSnapshot()
-        else if (!(this.#transaction as Transaction).isNew(track.table.stream) || !track.isFollowed) continue
+        else if (!track.isFollowed || !this.#enter(effects).isNew(track.table.stream)) continue
         else if (entry.kind === 'truncate') truncate(track)
         else if (entry.kind !== 'change') unreachable(entry)
         else if (!entry.omitted?.length) this.#change(track, entry, true, values, effects)
@@ -72,22 +72,24 @@ export class LogTaker {
 
   /** Ends a transaction from before a restart that will not come again, as when its tables were given up. */
   abandon(effects: Effects): void {
-    if (this.#hasBegun) return
+    if (this.#current) return
     this.#transaction?.resume(effects)
     this.#close(effects)
   }
 
-  #begin(entry: Entry & { kind: 'begin' }, effects: Effects): void {
-    this.#hasBegun = true
-    if (this.#transaction?.id === entry.id) return
+  /** A transaction counts only from its first change to a table that is followed. */
+  #enter(effects: Effects): Transaction {
+    const current = this.#current as Entry & { kind: 'begin' }
+    if (this.#transaction?.id === current.id) return this.#transaction
     this.#close(effects)
-    this.#transaction = new Transaction(entry, this.#clock.nowMs())
+    this.#transaction = new Transaction(current, this.#clock.nowMs())
     this.#transaction.resume(effects)
+    return this.#transaction
   }
 
   #end({ position }: Entry & { kind: 'end' }, effects: Effects): void {
-    if (this.#hasBegun) this.#close(effects)
-    this.#hasBegun = false
+    if (this.#transaction?.id === this.#current?.id) this.#close(effects)
+    this.#current = undefined
     this.#state.position = position
   }
 

@@ -1,8 +1,13 @@
+import { isDeepStrictEqual } from 'node:util'
 import { mapFields } from '../../formats/fields.ts'
 import { groupBy } from '../../model/group-by.ts'
 import { eachField } from '../../model/json-text.ts'
+import { inTime } from './briefly.ts'
 import type { Database, RowChange } from './database.ts'
 import type { Track } from './track.ts'
+
+/** The log waits meanwhile, which `status` should show. */
+const LOOK_UP_MS = 20_000
 
 export interface Completed {
   /** Undefined if the row is gone by now. The log will tell of that. */
@@ -43,15 +48,19 @@ export class OmittedValues {
     const fill = (values: Map<string, string>): string =>
       mapFields(after, (name, text) => (omitted.includes(name) ? (values.get(name) ?? text) : text))
     const kept = fieldsOf(mapOf(this.#known, track).get(oldKeyOf(change)))
-    if (omitted.every((name) => kept.has(name))) return { record: fill(kept), isExact: true }
+    // After a change to the columns, a name may stand for another column than it did.
+    if (isDeepStrictEqual([...kept.keys()], [...fieldsOf(after).keys()]))
+      return { record: fill(kept), isExact: true }
     if (!mapOf(this.#lookedUp, track).has(key)) await this.#lookUp(track, [key])
     const current = mapOf(this.#lookedUp, track).get(key)
     return { record: current && fill(fieldsOf(current)), isExact: false }
   }
 
   async #lookUp(track: Track, keys: readonly string[]): Promise<void> {
-    const records = keys.length > 0 ? await this.#database.lookUp?.(track.table, keys) : []
-    for (const [at, key] of keys.entries()) mapOf(this.#lookedUp, track).set(key, records?.[at])
+    const call = keys.length > 0 && this.#database.lookUp?.(track.table, keys)
+    const fix = `See whether something there holds a lock on "${track.table.label}".`
+    const records = call ? await inTime(call, LOOK_UP_MS, fix) : []
+    for (const [at, key] of keys.entries()) mapOf(this.#lookedUp, track).set(key, records[at])
   }
 }
 

@@ -15,7 +15,7 @@ const BACKLOG_AGE_MS = 2000
 export function reporterOf(capture: Capture): (surroundings: Surroundings) => Promise<TaskReport> {
   let recent: Recent<Backlog> | undefined
   return async ({ store, clock }) => {
-    const rows = await StateRows.open(store, capture.name)
+    const rows = await StateRows.open(store, capture)
     // Read first: the commit that removes a request also makes its tables wait.
     const requests = await (await Requests.open(store, capture.name)).waiting()
     const [{ id, position } = {}, streams] = await Promise.all([rows.source(), rows.streams()])

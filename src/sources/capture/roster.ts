@@ -1,20 +1,13 @@
 import type { Problem } from '../../model/problem.ts'
-import type { TaskSurroundings } from '../../runtime/stage.ts'
 import type { Write } from '../../storage/store.ts'
 import { Requests } from '../requests.ts'
+import { type AdmissionParts, type Admitted, admit } from './admission.ts'
 import type { Capture } from './capture.ts'
 import type { Database } from './database.ts'
 import { openBookTables } from './key-book.ts'
 import type { SourceState, StateRows, TableState } from './state.ts'
-import { type Chosen, choose, type Survey, survey } from './survey.ts'
+import { type Chosen, choose } from './survey.ts'
 import { basisOf, Track } from './track.ts'
-
-export interface RosterParts {
-  readonly capture: Capture
-  readonly rows: StateRows
-  readonly state: SourceState
-  readonly surroundings: TaskSurroundings
-}
 
 /** The tables of a source as its database has them now, each with what is stored of it. */
 export class Roster {
@@ -25,27 +18,23 @@ export class Roster {
   /** What keeps tables from being captured. The others go on. */
   warnings: readonly Problem[] = []
   readonly #requests: Requests
-  readonly #surroundings: TaskSurroundings
+  readonly #parts: AdmissionParts
   #dropped: Track[] = []
 
-  private constructor(
-    { capture, rows, state, surroundings }: RosterParts,
-    tracks: readonly Track[],
-    requests: Requests,
-  ) {
-    this.capture = capture
-    this.rows = rows
-    this.state = state
+  private constructor(parts: AdmissionParts, tracks: readonly Track[], requests: Requests) {
+    this.capture = parts.capture
+    this.rows = parts.rows
+    this.state = parts.state
     this.tracks = tracks
+    this.#parts = parts
     this.#requests = requests
-    this.#surroundings = surroundings
   }
 
   /** Stores that new tables need a snapshot before the server hears of them, and with that the source's id. */
-  static async open(parts: RosterParts, database: Database): Promise<Roster> {
+  static async open(parts: AdmissionParts, database: Database): Promise<Roster> {
     const { capture, rows, state, surroundings } = parts
     const { store } = surroundings
-    const found = await survey(database, capture)
+    const found = await admit(database, parts)
     const followed = await rows.streams()
     const dropped = droppedOf(followed, await rows.tables(followed), found, capture)
     const tables = [...found.tables, ...dropped]
@@ -55,16 +44,11 @@ export class Roster {
     const tracks = tables.map((table, at) => {
       const track = new Track(table, stored[at], bookTables, capture)
       const basis = basisOf(table, state.id)
-      if (track.state.basis !== basis || !followed.includes(table.stream)) {
-        // Its transaction may be over, and the snapshot deletes what the TRUNCATE has left.
-        track.state.isClearing = false
-        track.state.basis = basis
-        track.requestSnapshot()
-      }
+      if (track.state.basis !== basis || !followed.includes(table.stream)) track.join(basis)
       return track
     })
     const roster = new Roster(parts, tracks, await Requests.open(store, capture.name))
-    roster.warnings = warningsOf(found)
+    roster.warnings = found.warnings
     roster.#dropped = tracks.slice(found.tables.length)
     await surroundings.prepare(streams.filter((stream) => capture.givens.writerOf(stream) === undefined))
     const writes = [rows.setStreams(streams)]
@@ -75,7 +59,7 @@ export class Roster {
 
   /** Gives the tracks that have been asked for a snapshot. */
   async takeRequests(writes: Write[]): Promise<Track[]> {
-    const requests = await this.#requests.poll(this.#surroundings.clock)
+    const requests = await this.#requests.poll(this.#parts.surroundings.clock)
     if (requests.length === 0) return []
     writes.push(...requests.map(({ removal }) => removal))
     const asked = this.tracks.filter(({ table }) =>
@@ -99,16 +83,16 @@ export class Roster {
   }
 
   async isOutdated(database: Database): Promise<boolean> {
-    const found = await survey(database, this.capture)
+    const found = await admit(database, this.#parts)
     const outline = (table: Chosen): string => `${table.stream} ${table.omitsValues} ${basisOf(table, '')}`
-    this.warnings = warningsOf(found)
+    this.warnings = found.warnings
     const expected = this.tracks.filter((track) => !this.#dropped.includes(track))
     return found.tables.map(outline).join() !== expected.map(({ table }) => outline(table)).join()
   }
 
   #secure(writes: Write[]): Promise<void> {
     for (const track of this.tracks) track.save(this.rows, writes)
-    return this.#surroundings.secure([...writes, this.rows.setSource(this.state)])
+    return this.#parts.surroundings.secure([...writes, this.rows.setSource(this.state)])
   }
 }
 
@@ -116,7 +100,7 @@ export class Roster {
 function droppedOf(
   streams: readonly string[],
   states: readonly (TableState | undefined)[],
-  { names, tables }: Survey,
+  { names, tables }: Admitted,
   capture: Capture,
 ): Chosen[] {
   if (capture.settings.type === 'postgres') return []
@@ -127,13 +111,4 @@ function droppedOf(
     if (exists || capture.rules.streamOf(table) !== streams[at]) return []
     return [choose({ ...table, columns: [], foreignKeys: [], rowsEstimate: 0 }, capture)]
   })
-}
-
-function warningsOf({ findings, keyless }: Survey): Problem[] {
-  const unkeyed = keyless.map(({ label }) => ({
-    code: 'no-primary-key',
-    cause: `"${label}" is not captured, as its changes cannot be told apart by a key.`,
-    fix: '`millrace check` names the statement that mends it. Or list it under "exclude".',
-  }))
-  return [...findings.map(({ code, cause, fix }) => ({ code, cause, fix })), ...unkeyed]
 }

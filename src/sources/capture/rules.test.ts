@@ -39,6 +39,7 @@ test.each([
   [{ tables: [{ name: 'a*', to: 'b' }] }, 'tables.0.to pattern-with-stream'],
   [{ tables: [{ name: 'a', to: 'b c' }] }, 'tables.0.to bad-stream'],
   [{ tables: [{ name: 'a', columns: ['x'], without: ['y'] }] }, 'tables.0.without both-column-lists'],
+  [{ type: 'mongodb', tables: [{ name: 'a', without: ['auth.password'] }] }, 'tables.0 nested-column'],
   [{ prefix: '/' }, 'prefix bad-stream'],
   [{ connection: 'bd' }, 'connection unknown-connection'],
   [{ type: 'mysql' }, 'connection wrong-connection'],

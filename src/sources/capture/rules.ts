@@ -46,6 +46,12 @@ export class Rules {
     return rule && (rule.stream ?? this.#streamNamedAfter(table.name))
   }
 
+  /** Whether a pattern would give this stream to a table that is yet to be made. */
+  mayFind(stream: string): boolean {
+    const patterns = this.all.filter((rule) => rule.stream === undefined)
+    return patterns.some(({ text }) => fits(this.#settings.prefix + this.#split(text)[1], stream))
+  }
+
   /** Reports what the schema cannot see. */
   check(report: Report): void {
     const { tables, prefix } = this.#settings
@@ -78,6 +84,11 @@ export class Rules {
       if (earlier?.text === text) {
         report({ path, code: 'repeated-table', cause: `"${text}" is listed twice.`, fix: 'List it once.' })
       } else if (earlier) report({ path, ...sharedStream(earlier.text, text, stream as string) })
+      const nested = [...(columns ?? []), ...without].find((column) => column.includes('.'))
+      if (nested !== undefined && this.#settings.type === 'mongodb') {
+        const cause = `"${nested}" reaches inside a field, but only whole fields can be chosen.`
+        report({ path, code: 'nested-column', cause, fix: `Name "${nested.split('.')[0]}".` })
+      }
       if (columns && without.length > 0) {
         const cause = `"${text}" has both "columns" and "without".`
         report({ path: [...path, 'without'], code: 'both-column-lists', cause, fix: 'Keep one of them.' })

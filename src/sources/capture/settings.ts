@@ -46,4 +46,9 @@ export const databaseSources = [
   z.strictObject({ type: z.enum(['mysql', 'mariadb', 'mongodb']), ...common }),
 ] as const
 
+/** MariaDB is captured as MySQL is. */
+export function familyOf(type: string): string {
+  return type === 'mariadb' ? 'mysql' : type
+}
+
 export type CaptureSettings = z.output<(typeof databaseSources)[number]>

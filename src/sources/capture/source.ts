@@ -24,7 +24,7 @@ export function captureSource(capture: Capture): Source {
       '',
     ],
     async tables(store) {
-      const rows = await StateRows.open(store, name)
+      const rows = await StateRows.open(store, capture)
       const streams = await rows.streams()
       return (await rows.tables(streams)).flatMap((state, at) =>
         state
@@ -38,7 +38,7 @@ export function captureSource(capture: Capture): Source {
       )
     },
     async detach(store) {
-      const state = await (await StateRows.open(store, name)).source()
+      const state = await (await StateRows.open(store, capture)).source()
       return state ? briefly(capture, state.id, DETACH_MS, (database) => database.detach()) : []
     },
   }

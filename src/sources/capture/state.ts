@@ -4,7 +4,9 @@ import { randomBytes } from 'node:crypto'
 import { encode } from '../../model/code.ts'
 import type { Message } from '../../model/message.ts'
 import type { Store, Table as StoreTable, Write } from '../../storage/store.ts'
+import type { Capture } from './capture.ts'
 import type { LogPosition, Table } from './database.ts'
+import { familyOf } from './settings.ts'
 
 /** A transaction that is too large for one commit, and has been taken in part. */
 export interface OpenTransaction {
@@ -19,6 +21,8 @@ export interface OpenTransaction {
 export interface SourceState {
   /** See `Capturer.id`. */
   readonly id: string
+  /** The kind of database that can read the position. */
+  readonly family: string
   position?: LogPosition | undefined
   transaction?: OpenTransaction | undefined
 }
@@ -38,6 +42,8 @@ export interface TableState {
   isGone?: boolean | undefined
   /** What the stream was filled from. If that changes, it is filled again. */
   basis: string
+  /** It waits for the snapshot of a new basis, or for the first after a break. */
+  isJoining?: boolean | undefined
   phase: Phase
   /** Counts the snapshots and truncations. Each key bears the one in which it was last seen. */
   generation: number
@@ -54,26 +60,29 @@ export interface TableState {
   tombstones: number
 }
 
-export function newSourceState(): SourceState {
-  return { id: randomBytes(4).toString('hex') }
-}
-
 /** The rows of one source. */
 export class StateRows {
   readonly #table: StoreTable
   readonly #code: string
+  readonly #family: string
 
-  private constructor(table: StoreTable, source: string) {
+  private constructor(table: StoreTable, { name, settings }: Capture) {
     this.#table = table
-    this.#code = encode(source)
+    this.#code = encode(name)
+    this.#family = familyOf(settings.type)
   }
 
-  static async open(store: Store, source: string): Promise<StateRows> {
-    return new StateRows(await store.table({ name: 'captures' }), source)
+  static async open(store: Store, capture: Capture): Promise<StateRows> {
+    return new StateRows(await store.table({ name: 'captures' }), capture)
   }
 
   async source(): Promise<SourceState | undefined> {
-    return (await this.#get<SourceState>([`source/${this.#code}`]))[0]
+    const [state] = await this.#get<SourceState>([`source/${this.#code}`])
+    return state?.family === this.#family ? state : undefined
+  }
+
+  newSource(): SourceState {
+    return { id: randomBytes(4).toString('hex'), family: this.#family }
   }
 
   setSource(state: SourceState): Write {

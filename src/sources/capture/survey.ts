@@ -17,6 +17,8 @@ export interface Survey {
   /** These cannot be captured. */
   readonly keyless: readonly Chosen[]
   readonly findings: readonly Finding[]
+  /** Those of `tables` whose list of columns is at fault. */
+  readonly miswritten: ReadonlySet<Chosen>
   /** All that the database has. */
   readonly names: readonly TableName[]
 }
@@ -45,8 +47,10 @@ export async function survey(database: Database, capture: Capture): Promise<Surv
     else byStream.set(stream, table)
     return byStream.get(stream) === table
   })
-  findings.push(...tables.flatMap((table) => columnFindings(table, described)))
-  return { tables, keyless: all.filter(({ key }) => key.length === 0), findings, names }
+  const faults = tables.map((table) => columnFindings(table, described))
+  const miswritten = new Set(tables.filter((_, at) => faults[at]?.length))
+  findings.push(...faults.flat())
+  return { tables, keyless: all.filter(({ key }) => key.length === 0), findings, miswritten, names }
 }
 
 export function choose(table: Table, { rules }: Capture): Chosen {
@@ -83,8 +87,10 @@ function unmatched(
 function columnFindings(table: Chosen, described: readonly Table[]): Finding[] {
   const { rule, label, key, schema } = table
   const list = rule.columns ? 'columns' : 'without'
+  const listed = rule.columns ?? rule.without
+  if (listed.length === 0) return []
   const known = described.filter(rule.matches).flatMap(({ columns }) => columns.map(({ name }) => name))
-  return (rule.columns ?? rule.without).flatMap((column, index): Finding[] => {
+  return listed.flatMap((column, index): Finding[] => {
     const path = [...rule.path, list, index]
     if (list === 'without' && key.includes(column)) {
       const cause = `"${column}" is in the key of "${label}", and so cannot be left out.`

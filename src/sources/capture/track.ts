@@ -30,9 +30,18 @@ export class Track {
     this.outlet = new Outlet(table, capture.givens)
   }
 
-  /** Until its first snapshot begins, the log has nothing to say of a table that the snapshot will not. */
+  /** Until the snapshot that it joins with begins, the log has nothing to say of a table that the snapshot will not. */
   get isFollowed(): boolean {
-    return this.state.generation > 0
+    return !this.state.isJoining
+  }
+
+  /** Its stream has not been kept up with it so far. */
+  join(basis: string): void {
+    this.state.isJoining = true
+    this.state.basis = basis
+    // The transaction of a TRUNCATE may be over, and the snapshot deletes what that has left.
+    this.state.isClearing = false
+    this.requestSnapshot()
   }
 
   requestSnapshot(): void {
@@ -44,6 +53,7 @@ export class Track {
   /** From here on, every key counts as gone unless a chunk or the log names it. */
   beginGeneration(phase: Phase): void {
     this.enter(phase)
+    this.state.isJoining = false
     this.state.generation++
     this.state.isTouched = false
   }
@@ -70,7 +80,7 @@ export class Track {
 }
 
 /** All that decides what a stream holds, but for the rows. */
-export function basisOf({ schema, name, identity, key, rule }: Chosen, sourceId: string): string {
-  const parts = [sourceId, schema, name, identity, key, rule.columns?.toSorted(), rule.without.toSorted()]
+export function basisOf({ origin, identity, key, rule }: Chosen, sourceId: string): string {
+  const parts = [sourceId, origin, identity, key, rule.columns?.toSorted(), rule.without.toSorted()]
   return createHash('sha256').update(JSON.stringify(parts)).digest('base64url').slice(0, 22)
 }

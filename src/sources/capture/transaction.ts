@@ -47,9 +47,11 @@ export class Transaction {
   }
 
   /** Ends a step within it. */
-  suspend({ messages }: Effects): OpenTransaction {
+  suspend({ messages, turnedAway }: Effects): OpenTransaction {
     const lasts = this.#lasts(messages).sort((a, b) => b - a)
     this.#held = lasts.flatMap((at) => messages.splice(at, 1)).reverse()
+    for (const [index, record] of turnedAway.entries())
+      turnedAway[index] = { ...record, at: record.at - lasts.filter((at) => at < record.at).length }
     return { id: this.id, timeMs: this.#timeMs, handled: [...this.#handled], held: this.#held }
   }
 

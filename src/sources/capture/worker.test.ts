@@ -90,6 +90,64 @@ test('a table that comes to match a pattern is read without a restart, and alone
   expect(harness.messages.map(({ op, stream }) => op + stream)).toEqual(['ra', 'rb'])
 })
 
+test('a table that appears later takes no stream that another writes, or may write', async () => {
+  const { database, harness } = await captured(['a'], {}, { rivals: [{ tables: ['sales.t*'] }] })
+  await harness.storage.commit({ writes: [], messages: [{ stream: 'sent', key: '{"id":1}', payload: null }] })
+  for (const name of ['sent', 'theirs', 'free']) {
+    database.tables.set(name, new Map())
+    database.put(name, 1, '')
+  }
+  database.commit()
+  await harness.catchUp()
+  expect(harness.messages.map(({ stream }) => stream)).toEqual(['a', 'free'])
+  expect(harness.warnings).toEqual([
+    expect.stringContaining('something else has written the stream "sent"'),
+    expect.stringContaining('another source may write the stream "theirs"'),
+  ])
+})
+
+test('a table is not captured while a column that it should leave out is misspelt', async () => {
+  const { harness } = await captured(['secret'], { tables: [{ name: 'a', without: ['ntoe'] }] })
+  expect([harness.messages, harness.warnings.at(-1)]).toEqual([
+    [],
+    expect.stringContaining('"a" is not captured'),
+  ])
+})
+
+describe('a transaction that takes several commits', () => {
+  test('gives no change twice if a table is added before it is read again', async () => {
+    const { database, harness } = await captured([longNote(1)])
+    const rows = new Map()
+    database.tables.set('b', rows)
+    database.put('b', 1, '')
+    database.commit()
+    database.tables.delete('b')
+    for (let count = 0; count < 100; count++) database.put('a', 1)
+    database.commit()
+    while (harness.messages.length === 1) await harness.step()
+    expect(harness.messages.length).toBeLessThan(101)
+    database.tables.set('b', rows)
+    await harness.catchUp()
+    expect(harness.messages.map(({ stream, op }) => op + stream)).toEqual([
+      'ra',
+      ...Array(100).fill('ua'),
+      'rb',
+    ])
+  })
+
+  test('queues a rejected change as older than its correction', async () => {
+    const { database, harness } = await captured([], {}, { streams: { a: { fields: { note: 'integer' } } } })
+    database.tables.set('b', new Map())
+    await harness.catchUp()
+    database.put('b', 1, '')
+    for (const note of ['bad', '1', '2']) database.put('a', 1, note)
+    database.truncate('a')
+    database.commit()
+    await harness.catchUp()
+    expect(harness.messages[harness.turnedAway[0].at]).toMatchObject({ stream: 'a', after: { note: 1 } })
+  })
+})
+
 test('many deletes come in several commits, and leave no more in the store than the keys that remain', async () => {
   const { database, harness } = await captured(Array(20_003).fill(''))
   for (let id = 4; id <= 20_003; id++) database.delete('a', id)

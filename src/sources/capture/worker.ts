@@ -4,9 +4,10 @@ import type { Capture } from './capture.ts'
 import { type Database, PositionLost } from './database.ts'
 import { Roster } from './roster.ts'
 import { Session } from './session.ts'
-import { newSourceState, StateRows } from './state.ts'
+import { StateRows } from './state.ts'
 
 const HINT_MS = 10_000
+const GRACE_MS = 500
 
 /** Keeps a session going: it opens another when the tables change, and decides what follows a lost position. */
 export class CaptureWorker implements TaskWorker {
@@ -23,9 +24,12 @@ export class CaptureWorker implements TaskWorker {
   }
 
   async step(effects: Effects): Promise<number> {
-    const { stopping } = this.#surroundings
-    // A server may take any time over a call, as it does over a new slot while a transaction is open.
-    const interrupt = (): unknown => this.#session ?? this.#database?.close()
+    const { stopping, clock } = this.#surroundings
+    let cancel: (() => void) | undefined
+    // A server may take any time over a call, as it does behind an open transaction or a migration.
+    const interrupt = (): void => {
+      cancel = clock.after(GRACE_MS, () => this.#database?.close())
+    }
     stopping.addEventListener('abort', interrupt)
     try {
       if (this.#session?.isStale) await this.close()
@@ -39,6 +43,7 @@ export class CaptureWorker implements TaskWorker {
       return 0
     } finally {
       stopping.removeEventListener('abort', interrupt)
+      cancel?.()
     }
   }
 
@@ -60,8 +65,8 @@ export class CaptureWorker implements TaskWorker {
 
   async #open(): Promise<Session> {
     const [capture, surroundings] = [this.#capture, this.#surroundings]
-    const rows = await StateRows.open(surroundings.store, capture.name)
-    const state = (await rows.source()) ?? newSourceState()
+    const rows = await StateRows.open(surroundings.store, capture)
+    const state = (await rows.source()) ?? rows.newSource()
     this.#database = await capture.open(state.id)
     surroundings.stopping.throwIfAborted()
     this.#roster = await Roster.open({ capture, rows, state, surroundings }, this.#database)

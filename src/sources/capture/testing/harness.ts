@@ -29,11 +29,14 @@ interface Sent extends Message {
 interface Others {
   readonly limits?: object
   readonly streams?: StreamsSettings
+  /** The settings of other sources. */
+  readonly rivals?: readonly object[]
 }
 
 /** Steps a worker as the runtime does, but only when it is told to. */
 export class Harness {
   readonly messages: Sent[] = []
+  /** Each `at` counts in `messages`. */
   readonly turnedAway: TurnedAway[] = []
   /** How often capture has stopped for a lost position, and been asked for a snapshot. */
   stops = 0
@@ -66,14 +69,16 @@ export class Harness {
   static async open(
     database: ModelDatabase,
     own: object = {},
-    { limits = {}, streams = {} }: Others = {},
+    { limits = {}, streams = {}, rivals = [] }: Others = {},
   ): Promise<Harness> {
     const site = newSite(openSqliteStorage)
-    const settings = databaseSources[0].parse({ type: 'postgres', connection: 'db', ...own })
+    const settingsOf = (some: object) =>
+      databaseSources[0].parse({ type: 'postgres', connection: 'db', ...some })
+    const settings = settingsOf(own)
     const catalog = new Catalog(streams, [...database.tables.keys()].map(capturedStream), [])
     const givens = {
       stream: (name: string) => catalog.get(name),
-      writerOf: () => 'shop',
+      writerOf: (name: string) => (catalog.has(name) ? 'shop' : undefined),
       writtenBy: () => [],
       limits: limitsSettings.parse(limits),
     }
@@ -81,10 +86,15 @@ export class Harness {
       name: 'shop',
       settings,
       rules: new Rules(settings),
+      rivals: rivals.map((rival) => new Rules(settingsOf(rival))),
       givens,
       open: async () => database.connect(),
     }
     return new Harness(database, capture, await site.open(), site.clock)
+  }
+
+  get warnings(): string[] {
+    return this.#worker.warnings().map(({ cause }) => cause)
   }
 
   async ask(tables: readonly string[]): Promise<void> {
@@ -113,9 +123,10 @@ export class Harness {
     await setImmediate()
     if (isLost) return this.crash()
     if (effects.writes.length > 0) await this.storage.commit({ writes: effects.writes, messages: [] })
+    for (const record of effects.turnedAway)
+      this.turnedAway.push({ ...record, at: this.messages.length + record.at })
     for (const message of effects.messages)
       this.messages.push({ ...message, ...JSON.parse(message.payload ?? ''), step })
-    this.turnedAway.push(...effects.turnedAway)
   }
 
   /** Reads what the log has, while no call to the database is answered. */

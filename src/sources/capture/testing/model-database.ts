@@ -141,7 +141,9 @@ export class ModelDatabase {
             subjects.flatMap((table) => (table.name === logged.table ? [{ ...logged, table } as Entry] : [])),
           )
           if (entries.length > 0) arrived.push({ kind: 'begin', id: `t${next}`, timeMs: 0 }, ...entries)
-          arrived.push({ kind: 'end', position: String(next) })
+          // A server need not report every transaction that it passes over.
+          if (entries.length > 0 || next === this.#log.length)
+            arrived.push({ kind: 'end', position: String(next) })
         }
         return arrived.splice(0, this.#dice.chance(70) ? arrived.length : this.#dice.below(5))
       },
