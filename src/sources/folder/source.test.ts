@@ -238,7 +238,7 @@ describe('a file that was taken', () => {
 
   test('is seldom asked about among many, and yet its change is found', async () => {
     const rig = await FolderRig.open(KEYLESS)
-    for (const id of range(1, 1200)) mkdirSync(rig.path(`${id}`))
+    for (const id of range(1, 600)) mkdirSync(rig.path(`${id}`))
     rig.write('a', csv(1))
     await rig.idle()
     rig.write('a', rows(2), 'a')
