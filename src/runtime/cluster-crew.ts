@@ -15,6 +15,8 @@ export class ClusterCrew extends Crew {
   readonly #cluster: Cluster
   readonly #working: Recent<string | Problem | undefined>
   readonly #memberships = new Map<string, Membership>()
+  /** The stages and tasks of which the group has said who works them. */
+  readonly #assigned = new Set<string>()
 
   constructor(cluster: Cluster, duties: Duties, parts: RunnerParts) {
     super(duties, parts)
@@ -33,6 +35,11 @@ export class ClusterCrew extends Crew {
 
   override failureOf(name: string): string | undefined {
     return super.failureOf(name) ?? this.#memberships.get(name)?.failure
+  }
+
+  /** Until its group has answered, a task may yet be this process's. */
+  override async tasksAreIdle(): Promise<boolean> {
+    return this.duties.tasks.every(({ name }) => this.#assigned.has(name)) && super.tasksAreIdle()
   }
 
   protected async begin(signal: AbortSignal): Promise<Shift | undefined> {
@@ -83,6 +90,8 @@ export class ClusterCrew extends Crew {
         shift.add(runner)
       }
       const { name } = subject
+      this.#assigned.add(name)
+      this.parts.bell.ring()
       this.parts.logger.info(
         { stage: name, shards },
         `This worker has ${shards.length} of the ${count} shards of ${name}`,
@@ -96,6 +105,7 @@ export class ClusterCrew extends Crew {
   async #leave(): Promise<void> {
     await Promise.all([...this.#memberships.values()].map((membership) => membership.leave()))
     this.#memberships.clear()
+    this.#assigned.clear()
   }
 
   async #shardCount(stage: Stage): Promise<number> {

@@ -26,7 +26,7 @@ test('on Kafka and MongoDB, the next worker takes only the new file, and deletes
       await runtime.start()
       await runtime.idle()
       // The last commit of the worker before may be sent again.
-      await expect.poll(async () => new Set(await rig.ids())).toEqual(new Set(expected))
+      expect(new Set(await rig.ids())).toEqual(new Set(expected))
       return (await runtime.status()).stages[0]?.counts
     } finally {
       await runtime.close()
