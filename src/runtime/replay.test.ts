@@ -150,6 +150,23 @@ describe("replaying a stage's entries", () => {
     expect([await valuesIn(runtime, 'out'), await entriesOf(runtime)]).toEqual([[0, 1, 'newer'], []])
   })
 
+  test('one that its stage takes during a second request is replayed once', async () => {
+    const { runtime, refused } = await withRejected(1)
+    await runtime.setPaused('out', true)
+    refused.clear()
+    await runtime.replay(ALL, WILLING)
+    await rejectOnTheWayIn(runtime, message('other', 2))
+    const slow: Intake = {
+      async retry(entry) {
+        await runtime.setPaused('out', false)
+        await runtime.catchUp(['out'])
+        return WILLING.retry(entry)
+      },
+    }
+    expect(await runtime.replay(ALL, slow)).toEqual(counts({ replayed: 2 }))
+    expect([await valuesIn(runtime, 'out'), await entriesOf(runtime)]).toEqual([[0, 1], []])
+  })
+
   test('those of a stage that is gone stay', async () => {
     const { rig } = await withRejected(1)
     const runtime = await rig.open([])

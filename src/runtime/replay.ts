@@ -62,7 +62,16 @@ export class Replayer {
   async replay(selection: Selection, options: ReplayOptions): Promise<[ReplayCounts, Map<string, string[]>]> {
     const counts: ReplayCounts = { replayed: 0, failed: 0, superseded: 0 }
     const handed = new Map<string, string[]>()
-    for await (const entries of this.#select(selection)) {
+    const hand = ({ stage, id }: QueueEntry): void => {
+      if (!handed.get(stage)?.push(id)) handed.set(stage, [id])
+    }
+    // Its stage may remove such an entry at any moment, and a write would bring it back to be replayed twice.
+    const isHanded = ({ requested, stage }: QueueEntry): boolean =>
+      requested === true && options.stages.some(({ name }) => name === stage)
+    for await (const page of this.#select(selection)) {
+      const entries = page.filter((entry) => !isHanded(entry))
+      page.filter(isHanded).forEach(hand)
+      counts.replayed += page.length - entries.length
       const attempts = await Promise.all(entries.map((entry) => attempt(entry, options)))
       const changes = options.force ? [] : attempts.flatMap((each) => queuedChanges(each, options))
       const superseded = await findSuperseded(this.#storage.log, changes)
@@ -78,7 +87,7 @@ export class Replayer {
           messages.push(...retried.map((message) => markReplayed(message, entry)))
         } else {
           writes.push(this.#queue.update({ ...entry, requested: true }))
-          if (!handed.get(entry.stage)?.push(entry.id)) handed.set(entry.stage, [entry.id])
+          hand(entry)
         }
       }
       const refused = await this.#commit(writes, messages, entries)
