@@ -39,7 +39,7 @@ export async function open(
   for (const warning of warnings) onWarning(warning)
   const project = await Project.open(blueprint, data, logger)
   try {
-    if (run) await project.start()
+    if (run) await project.start(onWarning)
   } catch (error) {
     await project.close()
     throw error

@@ -53,7 +53,7 @@ async function runLoaded(loaded: LoadedFile, options: RunOptions, terminal: Term
 
 async function runUntilIdle(project: Project, terminal: Terminal): Promise<void> {
   const { runtime } = project.context
-  await project.start()
+  await project.start((problem) => terminal.warn(problem))
   await runtime.idle(terminal.signal)
   terminal.signal.throwIfAborted()
   for (const { name, state, lag, queued, warnings } of (await runtime.status()).stages) {
@@ -77,7 +77,7 @@ async function serve(
 ): Promise<void> {
   const { Server } = await import('../api/server.ts')
   const server = new Server(project, settings, logger)
-  await project.start()
+  await project.start((problem) => terminal.warn(problem))
   const url = await server.listen()
   try {
     logger.info({ url }, 'listening')

@@ -1,6 +1,7 @@
 import type { ZodObject, ZodType } from 'zod'
 import { systemClock } from '../model/clock.ts'
 import type { Logger } from '../model/logger.ts'
+import type { Problem } from '../model/problem.ts'
 import type { Action, Call, Item, Listing, Lookup, Page } from '../runtime/operation.ts'
 import { Runtime } from '../runtime/runtime.ts'
 import type { Store } from '../storage/store.ts'
@@ -56,13 +57,15 @@ export class Project {
   }
 
   /** Starts the stages. Other processes then plan with the catalog that these run by. */
-  async start(): Promise<void> {
+  async start(warn: (problem: Problem) => void): Promise<void> {
     const { runtime } = this.context
     const { unsurveyed, plans } = this.blueprint
     if (unsurveyed.length > 0 && [...plans.values()].some((plan) => plan.fixesTypes))
       throw new TypesUnknown(unsurveyed)
     await runtime.start()
     await remember(this.blueprint.found, runtime.storage)
+    for (const plan of plans.values())
+      for (const warning of (await plan.warnings?.(runtime.storage.store)) ?? []) warn(warning)
   }
 
   async run(action: Action<Context, ZodObject, ZodType>, given: unknown, call: Call): Promise<unknown> {

@@ -2,9 +2,9 @@ import type { ZodType, z } from 'zod'
 import type { Connection } from '../connections/settings.ts'
 import type { Path } from '../model/json.ts'
 import type { Limits } from '../model/limits.ts'
-import type { Report } from '../model/problem.ts'
+import type { Problem, Report } from '../model/problem.ts'
 import type { FieldType, StreamDefinition } from '../model/stream.ts'
-import type { Exposure } from '../storage/store.ts'
+import type { Exposure, Store } from '../storage/store.ts'
 import type { Runtime } from './runtime.ts'
 import type { Stage, Task } from './stage.ts'
 
@@ -65,6 +65,8 @@ export interface Plan<Service> {
   survey?(report: Report): Promise<FoundStreams>
   /** Asks outside systems whether they fit the plan, and changes nothing there. Paths begin inside the section. */
   inspect?(report: Report): Promise<void>
+  /** What `run` should point out of the stored data, as it starts. */
+  warnings?(store: Store): Promise<Problem[]>
   /** What the feature's operations work with, once the data is open. */
   serve(runtime: Runtime): Service
 }

@@ -1,5 +1,6 @@
 import { reportUnder } from '../model/problem.ts'
 import type { Feature } from '../runtime/feature.ts'
+import { leftBehind } from './attachments.ts'
 import { sourcesSettings } from './settings.ts'
 import { Sources } from './sources.ts'
 
@@ -23,6 +24,7 @@ export const feature: Feature<typeof sourcesSettings, Sources> = {
             )
             return new Map(sources.flatMap(({ name }, at) => (found[at] ? [[name, found[at]]] : [])))
           },
+          warnings: (store) => leftBehind(store, Object.keys(settings)),
           serve: (runtime) => new Sources(sources, runtime),
         }
       },

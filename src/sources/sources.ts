@@ -2,6 +2,8 @@ import { MillraceError } from '../model/problem.ts'
 import { suggest } from '../model/suggest.ts'
 import { sleep } from '../runtime/bell.ts'
 import type { Runtime } from '../runtime/runtime.ts'
+import type { Write } from '../storage/store.ts'
+import { leftBehind, setAttached } from './attachments.ts'
 import { REQUEST_POLL_MS, Requests } from './requests.ts'
 import type { Source } from './source.ts'
 
@@ -25,21 +27,29 @@ export class Sources {
 
   /** Pauses a source, and removes what it has on its server. If it is resumed, it begins with a snapshot. */
   async detach(name: string): Promise<string[]> {
-    const source = this.#named(name)
     const runtime = this.#runtime
+    const { store } = runtime.storage
+    const present = this.#sources.map((each) => each.name)
+    const forgotten = present.includes(name) ? [] : await leftBehind(store, present)
+    if (forgotten.length > 0) throw new MillraceError('usage', ...forgotten)
+    const source = this.#named(name)
+    const wasPaused = await runtime.ledger.isPaused(name)
     await runtime.setPaused(name, true)
+    if (!source.detach) return []
     // Its worker must have seen the pause, or it would take the loss of its slot for a failure.
     if (await runtime.isRunning(name)) await sleep(runtime.clock, 4 * REQUEST_POLL_MS)
-    if (!source.detach) return []
-    const removed = await source.detach(runtime.storage.store)
-    await this.#request(name, [])
+    const removed = await source.detach(store).catch(async (error) => {
+      await runtime.setPaused(name, wasPaused)
+      throw error
+    })
+    await this.#request(name, [], [await setAttached(store, name, false)])
     return removed
   }
 
-  async #request(name: string, tables: readonly string[]): Promise<void> {
+  async #request(name: string, tables: readonly string[], others: readonly Write[] = []): Promise<void> {
     const { storage } = this.#runtime
     const requests = await Requests.open(storage.store, name)
-    await storage.commit({ writes: [requests.add(tables)], messages: [] })
+    await storage.commit({ writes: [requests.add(tables), ...others], messages: [] })
   }
 
   /** A table may be given with its schema or without, or by the name of its stream. */

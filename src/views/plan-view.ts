@@ -7,6 +7,7 @@ import { type Path, stringifyJson, valueAt } from '../model/json.ts'
 import { type Report, reportUnder } from '../model/problem.ts'
 import { isDeleted, isTimestamp, type StreamDefinition } from '../model/stream.ts'
 import type { EdgeOutline, NodeOutline, Outline } from './outline.ts'
+import { checkSpelling } from './spelling.ts'
 import { type Edge, isHead, type Lookup, type View, type ViewNode } from './view.ts'
 
 type Output = Pick<
@@ -53,6 +54,7 @@ function planNode(
     (_, at) => isTimestamp(stream, at),
     reportUnder(report, ...path, 'where'),
   )
+  checkSpelling(where, { local: stream, foreign: stream }, reportUnder(report, ...path, 'where'))
   const passes = compile(where)
   const { deleted } = stream
   const shows: ViewNode['shows'] = (record) =>
@@ -65,6 +67,7 @@ function planEdge(outline: EdgeOutline, parent: GrowingNode, child: GrowingNode,
   const isInstant = (side: Side, at: Path): boolean =>
     isTimestamp((side === 'local' ? parent : child).stream, at)
   const filter = withInstants(outline.filter, isInstant, reportUnder(report, ...path, 'filter'))
+  checkSpelling(filter, { local: parent.stream, foreign: child.stream }, reportUnder(report, ...path))
   const plan = planJoin(filter)
   const lookups: Lookup[] = []
   const residual = plan.residual && compile(plan.residual)

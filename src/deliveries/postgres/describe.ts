@@ -108,9 +108,10 @@ export async function describe(client: pg.Client, { schema = '', name }: Place):
 function typeOf({ type, category, modifier }: Link, item?: Link): ColumnType {
   if (item) return { type, kind: 'array', item: typeOf(item) }
   const kind = category === 'S' ? 'text' : Object.hasOwn(KINDS, type) ? (KINDS[type] as Kind) : 'other'
-  if (modifier < 0) return { type, kind }
-  if (kind === 'text') return { type, kind, length: modifier - HEADER }
+  const plain = { type, kind, isUnbounded: true }
+  if (modifier < 0) return plain
+  if (kind === 'text') return { ...plain, length: modifier - HEADER }
   // The scale is a signed number in the lowest 11 bits.
-  if (kind === 'decimal') return { type, kind, scale: ((modifier - HEADER) << 21) >> 21 }
-  return kind === 'timestamp' ? { type, kind, scale: modifier } : { type, kind }
+  if (kind === 'decimal') return { ...plain, scale: ((modifier - HEADER) << 21) >> 21 }
+  return kind === 'timestamp' ? { ...plain, scale: modifier } : plain
 }

@@ -57,7 +57,7 @@ export function misfit(group: Refused['group'], column: Column, json: string, fl
 }
 
 export function fitValue(json: string, column: Column, type: ColumnType = column): string {
-  if (json === 'null') return json
+  if (json === 'null' || (type.isUnbounded && isNonFinite(json, type))) return json
   switch (type.kind) {
     case 'text':
     case 'other':
@@ -89,6 +89,15 @@ export function fitValue(json: string, column: Column, type: ColumnType = column
     default:
       return unreachable(type.kind)
   }
+}
+
+/** As sources spell them. */
+function isNonFinite(json: string, { kind }: ColumnType): boolean {
+  const isNumber = kind === 'decimal' || kind === 'single' || kind === 'double'
+  if (json === '"NaN"') return isNumber
+  return (
+    (json === '"Infinity"' || json === '"-Infinity"') && (isNumber || kind === 'timestamp' || kind === 'date')
+  )
 }
 
 function bitOf(json: string): string {

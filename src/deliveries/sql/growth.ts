@@ -135,13 +135,15 @@ function requireRoom(columns: number, { columnsMax }: Grammar): void {
 
 const integersByLayout = new WeakMap<Layout, [Column, number][]>()
 
+/** Also those that the catalog has since come to know as decimals. */
 function inferredIntegers(layout: Layout, { types }: Target): [Column, number][] {
   let integers = integersByLayout.get(layout)
   if (!integers) {
     integers = [...layout.sources]
       .filter(
         ([{ type }, { at }]) =>
-          /^bigint(?:\(20\))?$/.test(type) && !types.has(layout.shape.columns[at] as string),
+          /^bigint(?:\(20\))?$/.test(type) &&
+          (types.get(layout.shape.columns[at] as string) ?? 'decimal') === 'decimal',
       )
       .map(([column, { at }]) => [column, at])
     integersByLayout.set(layout, integers)

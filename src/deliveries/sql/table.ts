@@ -23,6 +23,8 @@ export interface ColumnType {
   /** How many characters a text may have. */
   readonly length?: number | undefined
   readonly item?: ColumnType | undefined
+  /** As a number it holds NaN and the infinities, and as a time the infinities. */
+  readonly isUnbounded?: boolean | undefined
 }
 
 export interface Column extends ColumnType {

@@ -50,17 +50,19 @@ export function describe(file: File, wanted: string): Table | undefined {
   })
   if (rowId)
     uniqueKeys.push({ name: 'PRIMARY KEY', columns: [rowId], plain: true, dropSql: rebuildSql(name) })
+  const own = definition.includes(OWN_COMMENT)
   const isStrict = /\)[^)]*\bSTRICT\b[^)]*$/i.test(definition)
   const columns = described.map(
     ([column, type, fallback, , hidden]): Column => ({
       name: column,
       type: isStrict && /^ANY$/i.test(type) ? '' : type,
       kind: KINDS.find(([pattern]) => pattern.test(type))?.[1] ?? 'any',
+      // As text, which a user's queries of their own table would not expect.
+      isUnbounded: own,
       hasDefault: fallback !== null || column === rowId,
       generated: hidden > 1n,
     }),
   )
-  const own = definition.includes(OWN_COMMENT)
   return { place: { name }, sql: quote(name), version: versionOf(file, name), own, columns, uniqueKeys }
 }
 

@@ -1,4 +1,7 @@
+import { join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
+import { openSqliteStorage } from '../../storage/sqlite/sqlite-storage.ts'
+import { newSite } from '../../storage/testing/site.ts'
 import { openSite as openMongodb } from '../mongodb/testing/site.ts'
 import { openSite as openPostgres } from '../postgres/testing/site.ts'
 import { ProjectRig } from '../testing/rig.ts'
@@ -46,6 +49,62 @@ test('a long value is not taken from a column that had its name, and a stop does
   await migration.query('COMMIT')
   await rig.catchUp()
   expect((await rig.messages('parents')).at(-1)?.after).toEqual(rowOf(1, { n: 1, note: longNote('new') }))
+})
+
+test('values that are not finite, and a column that was added while running, reach the destinations', async () => {
+  const site = await siteWith(openPostgres, [])
+  await site.sql(`CREATE TABLE odd (id int PRIMARY KEY, n numeric, f float8, at timestamptz, day date);
+    INSERT INTO odd VALUES (1, 'NaN', '-Infinity', 'infinity', '-infinity')`)
+  const path = join(newSite(openSqliteStorage).folder, 'copy.db')
+  const deliveries = {
+    here: { from: 'odd', connection: 'db', table: 'copy' },
+    file: { from: 'odd', connection: 'file' },
+  }
+  const connections = { db: site.settings, file: { type: 'sqlite', path } }
+  const rig = ProjectRig.on(site.settings, { tables: ['odd'] }, { connections, deliveries })
+  await rig.start()
+  await rig.idle()
+  await site.sql('ALTER TABLE odd ADD later numeric; UPDATE odd SET later = 5')
+  const copied = async () => (await site.sql('SELECT to_jsonb(copy) AS row FROM copy'))[0].row
+  await expect.poll(copied).toMatchObject({ later: 5 })
+  await rig.stop()
+  await site.sql('UPDATE odd SET later = 5.5')
+  await rig.catchUp()
+  expect(await copied()).toMatchObject({
+    n: 'NaN',
+    f: '-Infinity',
+    at: 'infinity',
+    day: '-infinity',
+    later: 5.5,
+  })
+  const { stages } = await rig.call((millrace) => millrace.status())
+  expect(stages.map(({ queued }) => queued)).toEqual([0, 0, 0])
+})
+
+test('a slot that is lost, or left behind by its source, does not go unmentioned', async () => {
+  const site = await siteWith(openPostgres, [rowOf(1)])
+  const rig = ProjectRig.on(site.settings)
+  await rig.catchUp()
+  const whole = rig.settings
+  const detach = () => rig.call((millrace) => millrace.detach({ source: 'shop' }))
+  rig.settings = {}
+  await rig.catchUp()
+  expect(rig.warnings.splice(0)).toMatchObject([{ code: 'source-left-behind' }])
+  await expect(detach()).rejects.toThrow('Put the source back')
+
+  rig.settings = { ...whole, connections: { db: { type: 'postgres', url: 'postgres://127.0.0.1:1/shop' } } }
+  await expect(detach()).rejects.toThrow('source-unavailable')
+  rig.settings = whole
+  await site.sql(
+    'SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE database = current_database()',
+  )
+  expect(await rig.status()).toMatchObject({ state: 'stopped', warnings: [{ code: 'position-lost' }] })
+
+  await detach()
+  expect((await rig.status()).warnings).toEqual([])
+  rig.settings = {}
+  await rig.catchUp()
+  expect(rig.warnings).toEqual([])
 })
 
 test('the first start of a project with a delivery needs the types of the columns', async () => {

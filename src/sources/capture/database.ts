@@ -173,6 +173,8 @@ export interface Database {
 export interface Backlog {
   /** The log that the server keeps for the source, or that the source has yet to read. Undefined if it is unknown. */
   readonly bytes: number | undefined
+  /** Set if the server plainly no longer has all that follows the position. */
+  readonly isLost?: boolean
   readonly warnings: readonly Problem[]
 }
 

@@ -38,6 +38,13 @@ test('a pattern passes over a table without a key, with a warning', async () => 
   expect(await ProjectRig.on(site.settings, { exclude: ['notes'] }).check()).toEqual([])
 })
 
+test('a join on a field that is nearly a column is pointed out', async () => {
+  const views = { all: { from: 'orders', join: { same: { from: 'orders', on: { Shop: 'shop' } } } } }
+  expect(await ProjectRig.on(site.settings, { tables: ['orders'] }, { views }).check()).toMatchObject([
+    { code: 'unknown-field', place: 'settings.views.all.join.same', fix: 'Did you mean "shop"?' },
+  ])
+})
+
 test('keys and types fill the catalog, and stay there while the database is away', async () => {
   const views = { late: { from: 'orders', where: { at: { $gte: '2026-03-04T10:30:00+01:00' } } } }
   const rig = ProjectRig.on(site.settings, { tables: [{ name: 'ord*', without: ['secret'] }] }, { views })

@@ -5,6 +5,7 @@ import { Requests } from '../requests.ts'
 import { briefly } from './briefly.ts'
 import type { Capture } from './capture.ts'
 import type { Backlog } from './database.ts'
+import { lostPosition } from './lost-position.ts'
 import { StateRows, type TableState } from './state.ts'
 
 const PATIENCE_MS = 2000
@@ -28,8 +29,12 @@ export function reporterOf(capture: Capture): (surroundings: Surroundings) => Pr
     recent ??= new Recent(clock, BACKLOG_AGE_MS)
     const ask = (): Promise<Backlog> =>
       briefly(capture, id, PATIENCE_MS, (database) => database.backlog(position)).catch(unknownBacklog)
-    const { bytes, warnings } = await recent.get('backlog', ask)
-    return { snapshots, retainedBytes: bytes, warnings }
+    const { bytes, warnings, isLost } = await recent.get('backlog', ask)
+    const isStuck = isLost && snapshots.some(({ state }) => state !== 'waiting')
+    const loss = isStuck
+      ? [lostPosition(capture.name, 'the server no longer has the log from where it was last read.')]
+      : []
+    return { snapshots, retainedBytes: bytes, warnings: [...loss, ...warnings] }
   }
 }
 

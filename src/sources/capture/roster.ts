@@ -1,5 +1,6 @@
 import type { Problem } from '../../model/problem.ts'
 import type { Write } from '../../storage/store.ts'
+import { setAttached } from '../attachments.ts'
 import { Requests } from '../requests.ts'
 import { type AdmissionParts, type Admitted, admit } from './admission.ts'
 import type { Capture } from './capture.ts'
@@ -52,6 +53,7 @@ export class Roster {
     roster.#dropped = tracks.slice(found.tables.length)
     await surroundings.prepare(streams.filter((stream) => capture.givens.writerOf(stream) === undefined))
     const writes = [rows.setStreams(streams)]
+    if (capture.settings.type === 'postgres') writes.push(await setAttached(store, capture.name, true))
     await roster.takeRequests(writes)
     await roster.#secure(writes)
     return roster

@@ -2,6 +2,7 @@ import { MillraceError, type Problem } from '../../model/problem.ts'
 import type { Effects, TaskSurroundings, TaskWorker } from '../../runtime/stage.ts'
 import type { Capture } from './capture.ts'
 import { type Database, PositionLost } from './database.ts'
+import { lostPosition } from './lost-position.ts'
 import { Roster } from './roster.ts'
 import { Session } from './session.ts'
 import { StateRows } from './state.ts'
@@ -82,13 +83,10 @@ export class CaptureWorker implements TaskWorker {
   async #startOver({ problems }: PositionLost): Promise<void> {
     const { name, settings } = this.#capture
     const roster = this.#roster as Roster
-    const [{ code, cause }] = problems as [Problem]
+    const [{ cause }] = problems as [Problem]
     const isAllowed =
       settings.onLostPosition === 'snapshot' || roster.tracks.every(({ state }) => state.phase === 'waiting')
-    if (!isAllowed || this.#hasStartedOver) {
-      const fix = `Changes may have been missed, so capture has stopped. Run \`millrace snapshot ${name}\` to read every table again and go on.`
-      throw new MillraceError('failed', { code, cause, fix })
-    }
+    if (!isAllowed || this.#hasStartedOver) throw new MillraceError('failed', lostPosition(name, cause))
     this.#hasStartedOver = true
     await this.close()
     await roster.startOver()

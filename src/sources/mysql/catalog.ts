@@ -40,7 +40,7 @@ export async function describe(link: Link, names: readonly TableName[]): Promise
       // The log tells of every table that is made anew.
       identity: '',
       key: (keys.get(id) ?? []).map((part) => part.name),
-      columns: own.map((column) => ({ name: column.name, type: fieldTypeOf(column.kind) })),
+      columns: own.map((column) => ({ name: column.name, type: fieldTypeOf(column) })),
       foreignKeys: foreignKeysOf(references.get(id) ?? []),
       rowsEstimate: size[0] === null ? undefined : Number(size[0]),
       omitsValues: false,

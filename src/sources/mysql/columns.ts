@@ -56,8 +56,9 @@ export interface KeyPart {
   readonly isDescending: boolean
 }
 
-export function fieldTypeOf(kind: Kind): FieldType {
-  return KINDS[kind][0]
+/** An `integer` must fit a signed column of 64 bits where it is delivered. */
+export function fieldTypeOf({ kind, declared }: Definition): FieldType {
+  return /^(bigint.* unsigned|bit\(64\))/i.test(declared) ? 'decimal' : KINDS[kind][0]
 }
 
 /**

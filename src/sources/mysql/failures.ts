@@ -27,7 +27,7 @@ export class ServerFailure extends MillraceError {
       cause: `the server of connection "${connection}" ${passes ? 'is unavailable' : 'refused'}: ${answer}`,
       fix: passes
         ? 'See that it runs, and that the URL is right.'
-        : 'Run `millrace check`, which tests the URL, the privileges and the settings of the server.',
+        : "Check the user, the password and the database in the URL, and the user's privileges.",
     })
     this.errno = number
     this.answer = answer

@@ -106,7 +106,8 @@ export class Server {
       .filter((end) => isBefore(place, end))
       .reduce((sum, { file, offset }) => sum + offset - (file === place.file ? place.offset : 0), 0)
     const isKept = ends.some(({ file }) => file === place.file)
-    return { bytes: isKept ? bytes : undefined, warnings: expiryWarnings(await this.variables()) }
+    const warnings = expiryWarnings(await this.variables())
+    return isKept ? { bytes, warnings } : { bytes: undefined, warnings, isLost: true }
   }
 
   close(): void {

@@ -7,6 +7,7 @@ import { MillraceError, messageOf } from '../../model/problem.ts'
  */
 const PASSING = ['08', '25006', '40', '53', '55006', '55P03', '57', '58', '3F000', '42P01', '42703']
 
+const ADDRESS_FIX = 'Check the host and the port in the URL, and that PostgreSQL is up there.'
 const LOGIN_FIX = "Check the user, the password and the database in the connection's URL, and pg_hba.conf."
 
 export class ServerError extends MillraceError {
@@ -19,7 +20,7 @@ export class ServerError extends MillraceError {
     const reason = messageOf(error instanceof AggregateError ? error.errors[0] : error).replace(/\.$/, '')
     const cause = `PostgreSQL (connection "${connectionName}"): ${reason}.`
     if (sqlState === undefined || PASSING.some((start) => sqlState.startsWith(start)))
-      super('unavailable', { code: 'source-unavailable', cause })
+      super('unavailable', { code: 'source-unavailable', cause, fix: sqlState ? undefined : ADDRESS_FIX })
     else
       super('failed', {
         code: 'source-refused',

@@ -91,7 +91,11 @@ export async function backlogOf({ catalog, capturer }: Server): Promise<Backlog>
       cause: `the replication slot "${own.name}" is so far behind that the next checkpoint may invalidate it.`,
       fix: 'Let the source catch up, or raise max_slot_wal_keep_size.',
     })
-  return { bytes: own?.bytes ?? undefined, warnings }
+  return {
+    bytes: own?.bytes ?? undefined,
+    warnings,
+    ...((!own || own.status === 'lost') && { isLost: true }),
+  }
 }
 
 function idleSlot({ name, bytes }: Slot): Problem {

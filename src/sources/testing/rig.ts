@@ -30,6 +30,8 @@ export interface Seen {
 export class ProjectRig {
   /** A change holds from the next start. */
   settings: ProjectSettings
+  /** Those of the stored data, at each start. */
+  readonly warnings: Problem[] = []
   readonly #data = mkdtempSync(join(tmpdir(), 'millrace-'))
   #running: Project | undefined
 
@@ -61,7 +63,7 @@ export class ProjectRig {
   async start(): Promise<void> {
     const { blueprint } = await inspected(await loadSettings(this.settings), 'warn')
     this.#running = await Project.open(blueprint, this.#data, silentLogger)
-    await this.#running.start()
+    await this.#running.start((warning) => this.warnings.push(warning))
   }
 
   /** After `start`: waits for the snapshots, and for what the log held at the start. Throws what stops the source. */
