@@ -3,7 +3,7 @@ import { withInstants } from '../filter/instants.ts'
 import type { Filter } from '../filter/syntax.ts'
 import { parseWhere } from '../filter/where.ts'
 import { type Report, reportUnder } from '../model/problem.ts'
-import { isTimestamp, NAME_PATTERN, NAME_RULE, type StreamDefinition } from '../model/stream.ts'
+import { checkName, isTimestamp, type StreamDefinition } from '../model/stream.ts'
 import { closest } from '../model/suggest.ts'
 import type { Givens } from '../runtime/feature.ts'
 import { columnsOf, contestedColumn, mappingsOf } from './columns.ts'
@@ -20,13 +20,8 @@ export function defineDelivery(
   givens: Sources,
   report: Report,
 ): Delivery | undefined {
-  for (const [given, path] of [
-    [name, []],
-    [settings.from, ['from']],
-  ] as const) {
-    const cause = `${JSON.stringify(given)} cannot name a delivery or a stream.`
-    if (!NAME_PATTERN.test(given)) report({ path, code: 'bad-name', cause, fix: NAME_RULE })
-  }
+  checkName(name, 'delivery', [], report)
+  checkName(settings.from, 'delivery', ['from'], report)
   const stream = withHead(givens.stream(settings.from), givens, [])
   const where = whereOf(settings, stream, reportUnder(report, 'where'))
   const mappings = mappingsOf(settings.columns ?? {}, stream, report)

@@ -1,6 +1,7 @@
 import { encode } from './code.ts'
 import { normalizeInstant } from './instant.ts'
 import type { Json, Path } from './json.ts'
+import type { Report } from './problem.ts'
 
 export const FIELD_TYPES = ['string', 'integer', 'decimal', 'boolean', 'timestamp', 'date', 'json'] as const
 export type FieldType = (typeof FIELD_TYPES)[number]
@@ -58,6 +59,13 @@ export function isTimestamp(stream: Pick<StreamDefinition, 'fields'>, path: Path
 export const NAME_PATTERN = /^[A-Za-z0-9_][A-Za-z0-9_.-]{0,199}$/
 export const NAME_RULE =
   'Use up to 200 letters, digits, "_", "." and "-", and begin with a letter, a digit or "_".'
+
+/** Reports a name that a stage of this kind, or a stream, cannot have. */
+export function checkName(name: string, kind: string, path: Path, report: Report): void {
+  if (NAME_PATTERN.test(name)) return
+  const cause = `${JSON.stringify(name)} cannot name a ${kind} or a stream.`
+  report({ path, code: 'bad-name', cause, fix: NAME_RULE })
+}
 
 const SET_FLAG = /^(true|t|yes|y|1)$/i
 

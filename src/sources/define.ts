@@ -1,7 +1,7 @@
 import { findConnection } from '../connections/find.ts'
 import type { Path } from '../model/json.ts'
 import { type Report, reportUnder } from '../model/problem.ts'
-import { capturedStream, NAME_PATTERN, NAME_RULE } from '../model/stream.ts'
+import { capturedStream, checkName } from '../model/stream.ts'
 import type { Givens, Wiring } from '../runtime/feature.ts'
 import { tableNameOf } from './capture/inspect.ts'
 import { Rules } from './capture/rules.ts'
@@ -23,7 +23,7 @@ export interface DeclaredSource {
 export function declareSources(all: Record<string, SourceSettings>, report: Report): DeclaredSource[] {
   return Object.entries(all).map(([name, settings]) => {
     const own = reportUnder(report, name)
-    checkName(name, [], own)
+    checkName(name, 'source', [], own)
     if (!('connection' in settings)) return declareSingle(name, settings, own)
     const rivals = Object.values(all).flatMap((other) =>
       other !== settings && 'connection' in other ? [new Rules(other)] : [],
@@ -39,7 +39,7 @@ function declareSingle(
   report: Report,
 ): DeclaredSource {
   const { to } = settings
-  if (to !== undefined) checkName(to, ['to'], report)
+  if (to !== undefined) checkName(to, 'source', ['to'], report)
   return {
     wiring: wiringOf(name, [[to ?? name, to === undefined ? [] : ['to']]]),
     define: (givens) =>
@@ -114,14 +114,4 @@ function wiringOf(name: string, streams: readonly (readonly [stream: string, pat
     path: [name, ...path],
   }))
   return { name, kind: 'source', path: [name], reads: [], writes }
-}
-
-function checkName(name: string, path: Path, report: Report): void {
-  if (NAME_PATTERN.test(name)) return
-  report({
-    path,
-    code: 'bad-name',
-    cause: `${JSON.stringify(name)} cannot name a source or a stream.`,
-    fix: NAME_RULE,
-  })
 }

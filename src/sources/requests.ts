@@ -16,6 +16,10 @@ export interface Request {
   readonly removal: Write
 }
 
+export function askFor(requests: readonly Request[], table: string): boolean {
+  return requests.some(({ tables }) => tables.length === 0 || tables.includes(table))
+}
+
 /** The snapshots that one source is asked for. Each has a row of its own, so askers never overwrite each other. */
 export class Requests {
   readonly #table: Table

@@ -1,6 +1,6 @@
 import type { Path } from '../model/json.ts'
 import { type Report, reportUnder } from '../model/problem.ts'
-import { defaultStream, NAME_PATTERN, NAME_RULE, type StreamDefinition } from '../model/stream.ts'
+import { checkName, defaultStream, type StreamDefinition } from '../model/stream.ts'
 import type { Givens } from '../runtime/feature.ts'
 import { outlineGraphForm } from './graph-form.ts'
 import type { NodeOutline, Outline } from './outline.ts'
@@ -50,9 +50,9 @@ function declareView(name: string, settings: ViewSettings, report: Report): Decl
   const { outsideReaders = mode === 'key-only' || settings.id !== undefined } = settings
   const outline = outlineOf(settings, report)
   const outputPath = settings.to === undefined ? [] : ['to']
-  checkName(name, [], report)
-  if (output !== name) checkName(output, outputPath, report)
-  for (const { stream, streamPath } of outline.nodes) checkName(stream, streamPath, report)
+  checkName(name, 'view', [], report)
+  if (output !== name) checkName(output, 'view', outputPath, report)
+  for (const { stream, streamPath } of outline.nodes) checkName(stream, 'view', streamPath, report)
   const heads = outline.nodes.filter((node) => outline.edges.every(({ child }) => child !== node))
   return {
     name,
@@ -113,14 +113,4 @@ function outlineOf(settings: ViewSettings, report: Report): Outline {
 
 function countNodes({ join = {} }: Pick<ViewSettings, 'join'>): number {
   return Object.values(join).reduce((count, child) => count + countNodes(child), 1)
-}
-
-function checkName(name: string, path: Path, report: Report): void {
-  if (NAME_PATTERN.test(name)) return
-  report({
-    path,
-    code: 'bad-name',
-    cause: `${JSON.stringify(name)} cannot name a view or a stream.`,
-    fix: NAME_RULE,
-  })
 }

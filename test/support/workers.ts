@@ -1,5 +1,5 @@
-import { expect, onTestFinished } from 'vitest'
-import type { Running, Workspace } from './workspace.ts'
+import { expect, onTestFailed, onTestFinished } from 'vitest'
+import type { Running, StartOptions, Workspace } from './workspace.ts'
 
 export interface Worker {
   readonly server: Running
@@ -22,4 +22,18 @@ export async function expectSharing(workers: readonly Running[], shardCount: num
     shards: workers.flatMap(shardsOf).sort((a, b) => a - b),
   })
   await expect.poll(sharing).toEqual({ idle: 0, shards: [...Array(shardCount).keys()] })
+}
+
+/** A `run` whose last words are shown if its seeded test fails. */
+export async function startSeededWorker(
+  space: Workspace,
+  options: StartOptions,
+  seed: number,
+): Promise<Worker> {
+  const worker = await space.serve(options)
+  const { server } = worker
+  onTestFailed(() =>
+    console.error(`Seed ${seed}, worker ${server.child.pid}:\n${server.stderr.slice(-2000)}`),
+  )
+  return worker
 }

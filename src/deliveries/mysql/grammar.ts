@@ -1,3 +1,4 @@
+import { quote } from '../../connections/mysql/quote.ts'
 import type { FieldType } from '../../model/stream.ts'
 import type { Grammar, NewColumn } from '../sql/grammar.ts'
 import { OWN_COMMENT } from '../sql/table.ts'
@@ -16,10 +17,6 @@ const TYPES: Record<FieldType, string> = {
   timestamp: 'DATETIME(6)',
   date: 'DATE',
   json: 'JSON',
-}
-
-export function quote(name: string): string {
-  return `\`${name.replaceAll('`', '``')}\``
 }
 
 /** The session's `sql_mode` lacks NO_BACKSLASH_ESCAPES. */

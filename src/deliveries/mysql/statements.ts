@@ -1,9 +1,9 @@
 // Values are written into the statements, which so have no limit but that on a packet's size.
 
+import { quote } from '../../connections/mysql/quote.ts'
 import { Refused } from '../destination.ts'
 import type { Plan, Step } from '../sql/dialect.ts'
 import type { Column, Table } from '../sql/table.ts'
-import { quote } from './grammar.ts'
 import { literalOf } from './literals.ts'
 
 /** The server's work on a statement that names rows one by one grows with the square of their number. */

@@ -1,7 +1,7 @@
 import { MillraceError } from '../../model/problem.ts'
 import { Recent } from '../../runtime/recent.ts'
 import type { SnapshotProgress, Surroundings, TaskReport } from '../../runtime/stage.ts'
-import { Requests } from '../requests.ts'
+import { askFor, Requests } from '../requests.ts'
 import { briefly } from './briefly.ts'
 import type { Capture } from './capture.ts'
 import type { Backlog } from './database.ts'
@@ -19,12 +19,10 @@ export function reporterOf(capture: Capture): (surroundings: Surroundings) => Pr
     const rows = await StateRows.open(store, capture)
     // Read first: the commit that removes a request also makes its tables wait.
     const requests = await (await Requests.open(store, capture.name)).waiting()
-    const [{ id, position } = {}, streams] = await Promise.all([rows.source(), rows.streams()])
-    const snapshots = (await rows.tables(streams)).flatMap((state, at) => {
-      if (!state) return []
-      const isAsked = requests.some(({ tables }) => tables.length === 0 || tables.includes(state.label))
-      return [progressOf(streams[at] as string, isAsked ? { ...state, phase: 'waiting', rows: 0 } : state)]
-    })
+    const [{ id, position } = {}, followed] = await Promise.all([rows.source(), rows.followed()])
+    const snapshots = [...followed].map(([stream, state]) =>
+      progressOf(stream, askFor(requests, state.label) ? { ...state, phase: 'waiting', rows: 0 } : state),
+    )
     if (position === undefined) return { snapshots }
     recent ??= new Recent(clock, BACKLOG_AGE_MS)
     const ask = (): Promise<Backlog> =>

@@ -1,7 +1,7 @@
 import type { Problem } from '../../model/problem.ts'
 import type { Write } from '../../storage/store.ts'
 import { setAttached } from '../attachments.ts'
-import { Requests } from '../requests.ts'
+import { askFor, Requests } from '../requests.ts'
 import { type AdmissionParts, type Admitted, admit } from './admission.ts'
 import type { Capture } from './capture.ts'
 import type { Database } from './database.ts'
@@ -36,8 +36,8 @@ export class Roster {
     const { capture, rows, state, surroundings } = parts
     const { store } = surroundings
     const found = await admit(database, parts)
-    const followed = await rows.streams()
-    const dropped = droppedOf(followed, await rows.tables(followed), found, capture)
+    const followed = await rows.followed()
+    const dropped = droppedOf(followed, found, capture)
     const tables = [...found.tables, ...dropped]
     const streams = tables.map(({ stream }) => stream)
     const stored = await rows.tables(streams)
@@ -45,7 +45,7 @@ export class Roster {
     const tracks = tables.map((table, at) => {
       const track = new Track(table, stored[at], bookTables, capture)
       const basis = basisOf(table, state.id)
-      if (track.state.basis !== basis || !followed.includes(table.stream)) track.join(basis)
+      if (track.state.basis !== basis || !followed.has(table.stream)) track.join(basis)
       return track
     })
     const roster = new Roster(parts, tracks, await Requests.open(store, capture.name))
@@ -64,9 +64,7 @@ export class Roster {
     const requests = await this.#requests.poll(this.#parts.surroundings.clock)
     if (requests.length === 0) return []
     writes.push(...requests.map(({ removal }) => removal))
-    const asked = this.tracks.filter(({ table }) =>
-      requests.some(({ tables }) => tables.length === 0 || tables.includes(table.label)),
-    )
+    const asked = this.tracks.filter(({ table }) => askFor(requests, table.label))
     for (const track of asked) track.requestSnapshot()
     return asked
   }
@@ -100,17 +98,16 @@ export class Roster {
 
 /** The tables that are gone, though the log may still tell of their last changes and their end. PostgreSQL's does not. */
 function droppedOf(
-  streams: readonly string[],
-  states: readonly (TableState | undefined)[],
+  followed: ReadonlyMap<string, TableState>,
   { names, tables }: Admitted,
   capture: Capture,
 ): Chosen[] {
   if (capture.settings.type === 'postgres') return []
-  return states.flatMap((state, at) => {
-    if (!state || state.isGone || tables.some(({ stream }) => stream === streams[at])) return []
+  return [...followed].flatMap(([stream, state]) => {
+    if (state.isGone || tables.some((other) => other.stream === stream)) return []
     const { table } = state
     const exists = names.some(({ schema, name }) => schema === table.schema && name === table.name)
-    if (exists || capture.rules.streamOf(table) !== streams[at]) return []
+    if (exists || capture.rules.streamOf(table) !== stream) return []
     return [choose({ ...table, columns: [], foreignKeys: [], rowsEstimate: 0 }, capture)]
   })
 }

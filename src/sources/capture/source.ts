@@ -24,18 +24,11 @@ export function captureSource(capture: Capture): Source {
       '',
     ],
     async tables(store) {
-      const rows = await StateRows.open(store, capture)
-      const streams = await rows.streams()
-      return (await rows.tables(streams)).flatMap((state, at) =>
-        state
-          ? [
-              {
-                label: state.label,
-                aliases: [streams[at] as string, `${state.table.schema}.${state.table.name}`],
-              },
-            ]
-          : [],
-      )
+      const followed = await (await StateRows.open(store, capture)).followed()
+      return [...followed].map(([stream, { label, table }]) => ({
+        label,
+        aliases: [stream, `${table.schema}.${table.name}`],
+      }))
     },
     async detach(store) {
       const state = await (await StateRows.open(store, capture)).source()

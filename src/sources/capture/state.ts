@@ -89,9 +89,11 @@ export class StateRows {
     return this.#set(`source/${this.#code}`, state)
   }
 
-  /** Those that it has followed without a break. */
-  async streams(): Promise<string[]> {
-    return (await this.#get<string[]>([`streams/${this.#code}`]))[0] ?? []
+  /** The tables that it has followed without a break, by stream. */
+  async followed(): Promise<Map<string, TableState>> {
+    const [streams = []] = await this.#get<string[]>([`streams/${this.#code}`])
+    const states = await this.tables(streams)
+    return new Map(states.flatMap((state, at) => (state ? [[streams[at] as string, state]] : [])))
   }
 
   setStreams(streams: readonly string[]): Write {

@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto'
+import { isLarger } from '../../formats/unreadable.ts'
 import type { Write } from '../../storage/store.ts'
 import type { Capture } from './capture.ts'
 import { type BookTables, KeyBook } from './key-book.ts'
@@ -7,7 +8,7 @@ import type { Phase, StateRows, TableState } from './state.ts'
 import type { Chosen } from './survey.ts'
 
 /** PostgreSQL moves values out of line only in rows of about 2 kB. */
-const LARGE_BYTES = 1900
+const SMALL_BYTES_MAX = 1899
 
 /** A table that is being captured. */
 export class Track {
@@ -67,9 +68,7 @@ export class Track {
 
   /** Whether to keep a record, for the day when the log leaves out one of its values. */
   keeps(record: string): boolean {
-    return (
-      this.table.omitsValues && record.length * 3 >= LARGE_BYTES && Buffer.byteLength(record) >= LARGE_BYTES
-    )
+    return this.table.omitsValues && isLarger(record, SMALL_BYTES_MAX)
   }
 
   save(rows: StateRows, writes: Write[]): void {

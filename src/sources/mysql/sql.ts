@@ -1,10 +1,8 @@
+import { quote } from '../../connections/mysql/quote.ts'
+
 export interface Named {
   readonly schema: string
   readonly name: string
-}
-
-export function quote(name: string): string {
-  return `\`${name.replaceAll('`', '``')}\``
 }
 
 export function qualified({ schema, name }: Named): string {

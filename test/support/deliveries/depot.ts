@@ -1,9 +1,9 @@
-import { expect, onTestFailed, onTestFinished } from 'vitest'
+import { expect, onTestFinished } from 'vitest'
 import { Random } from '../../../bench/shop/random.js'
 import { type Millrace, open } from '../../../src/index.ts'
 import type { StageStatus } from '../../../src/runtime/status.ts'
 import { post } from '../http.ts'
-import type { Worker } from '../workers.ts'
+import { startSeededWorker, type Worker } from '../workers.ts'
 import { Workspace } from '../workspace.ts'
 import { eventOf, type Order, Orders, SEED } from './orders.ts'
 import { SNARABLE, Snare, type Spot } from './snare.ts'
@@ -60,13 +60,8 @@ export class Depot {
     return new Depot(warehouse, workspace, project, bulk)
   }
 
-  async startWorker(): Promise<Worker> {
-    const worker = await this.workspace.serve(SNARABLE)
-    const { server } = worker
-    onTestFailed(() =>
-      console.error(`Seed ${SEED}, worker ${server.child.pid}:\n${server.stderr.slice(-2000)}`),
-    )
-    return worker
+  startWorker(): Promise<Worker> {
+    return startSeededWorker(this.workspace, SNARABLE, SEED)
   }
 
   snare(spot: Spot): Snare {

@@ -1,4 +1,4 @@
-import { expect, onTestFailed, onTestFinished } from 'vitest'
+import { expect, onTestFinished } from 'vitest'
 import { type Millrace, open } from '../../../src/index.ts'
 import { Dice } from '../../../src/model/testing/dice.ts'
 import type { SnapshotProgress } from '../../../src/runtime/stage.ts'
@@ -6,7 +6,7 @@ import type { StageStatus } from '../../../src/runtime/status.ts'
 import type { Row, Site } from '../../../src/sources/capture/testing/site.ts'
 import { asRow, viewOn } from '../../../src/sources/capture/testing/workload.ts'
 import { gather } from '../deliveries/depot.ts'
-import type { Worker } from '../workers.ts'
+import { startSeededWorker, type Worker } from '../workers.ts'
 import { Workspace } from '../workspace.ts'
 import { SNARABLE, Snare, type Spot } from './snare.ts'
 import { COUNTER_ROWS, COUNTERS, SEED, Traffic } from './traffic.ts'
@@ -68,13 +68,8 @@ export class Shop {
     return new Shop(site, traffic, workspace, project)
   }
 
-  async startWorker(): Promise<Worker> {
-    const worker = await this.workspace.serve(SNARABLE)
-    const { server } = worker
-    onTestFailed(() =>
-      console.error(`Seed ${SEED}, worker ${server.child.pid}:\n${server.stderr.slice(-2000)}`),
-    )
-    return worker
+  startWorker(): Promise<Worker> {
+    return startSeededWorker(this.workspace, SNARABLE, SEED)
   }
 
   snare(spot: Spot): Snare {

@@ -14,7 +14,7 @@ export interface Reply {
 /** `cut` breaks the connection in the middle of a body, and `hang` never answers. */
 export type Outcome = Reply | 'cut' | 'hang'
 
-export const PAGE_SIZE = 2
+const PAGE_SIZE = 2
 
 /** The settings that fit each way in which the API lists its items. */
 export const PAGINGS = {
