@@ -1,6 +1,6 @@
 import type { ZodType, z } from 'zod'
 import type { Connection } from '../connections/settings.ts'
-import type { Path } from '../model/json.ts'
+import type { Json, Path } from '../model/json.ts'
 import type { Limits } from '../model/limits.ts'
 import type { Problem, Report } from '../model/problem.ts'
 import type { FieldType, StreamDefinition } from '../model/stream.ts'
@@ -31,12 +31,27 @@ export interface FoundStream {
 /** By the name of the stage that writes them. */
 export type FoundStreams = ReadonlyMap<string, readonly FoundStream[]>
 
+/** Reads a view's documents as they were last emitted. */
+export interface DocumentReader {
+  /** The first of these that has one. Each is a key, or the value of a one-field key. Throws a `usage` if it is neither. */
+  get(keys: readonly Json[], head?: string): Promise<string | undefined>
+}
+
+/** A view, as other features see it. */
+export interface ViewAccess {
+  /** The ids of its HEAD nodes. */
+  readonly heads: readonly string[]
+  open(store: Store): DocumentReader
+}
+
 /** What a feature is handed to plan with. Nothing is open yet. */
 export interface Givens {
   stream(name: string): StreamDefinition
   /** The name of the stage that writes a stream. */
   writerOf(stream: string): string | undefined
   writtenBy(stage: string): string[]
+  /** By name. */
+  readonly views: ReadonlyMap<string, ViewAccess>
   /** Where relative paths begin. */
   readonly folder: string
   /** By name. One whose settings are at fault, which has been reported, is undefined. */
@@ -55,6 +70,8 @@ export interface Plan<Service> {
   readonly tasks?: readonly Task[]
   /** The tables that other programs may read, as `indexer` makes them. */
   readonly exposed?: readonly Exposure[]
+  /** What it adds to the `Givens` of the features that are planned after it. */
+  readonly views?: ReadonlyMap<string, ViewAccess>
   /** Its stages look up many rows of the store, which is then worth a large cache. */
   readonly keepsRecords?: boolean
   /** What its stages make outside takes its types from the catalog, for good. */
@@ -65,6 +82,8 @@ export interface Plan<Service> {
   survey?(report: Report): Promise<FoundStreams>
   /** Asks outside systems whether they fit the plan, and changes nothing there. Paths begin inside the section. */
   inspect?(report: Report): Promise<void>
+  /** After `inspect`, also one that found faults: the absolute paths of the files that it was made from. */
+  files?(): string[]
   /** What `run` should point out of the stored data, as it starts. */
   warnings?(store: Store): Promise<Problem[]>
   /** What the feature's operations work with, once the data is open. */
