@@ -1,9 +1,11 @@
 import { defineConfig } from 'vitest/config'
+import { sandboxThread } from './src/sandbox/testing/thread-plugin.ts'
 
 const NEED_SERVERS = '**/*.services.test.ts'
 const globalSetup = 'test/support/build.ts'
 
 export default defineConfig({
+  plugins: [sandboxThread],
   test: {
     testTimeout: 120_000,
     hookTimeout: 60_000,

@@ -1,0 +1,70 @@
+// esbuild's errors, in words for someone who does not know that it is there.
+
+import { isBuiltin } from 'node:module'
+import { dirname, extname, isAbsolute, join, resolve } from 'node:path'
+import type { Message } from 'esbuild'
+import type { Problem } from '../model/problem.ts'
+
+const UNRESOLVED = /^Could not resolve "(.*)"$/
+const PACKAGE = /.*(?:^|\/)node_modules\/((?:@[^/]+\/)?[^/]+)/
+const ENDINGS = ['', '.ts', '.js', '.json', '/index.ts', '/index.js']
+
+export function problemOf(message: Message, script: string): Problem {
+  const { text, location } = message
+  const place = location ? `${location.file}:${location.line}:${columnOf(location)}` : script
+  const wanted = UNRESOLVED.exec(text)?.[1]
+  if (wanted !== undefined) return { place, ...unresolved(wanted, PACKAGE.exec(location?.file ?? '')?.[1]) }
+  if (text.startsWith('No loader is configured')) {
+    const cause = `A script cannot use a file of the type "${extname(text)}".`
+    return { code: 'script-import', place, cause, fix: 'Use .js, .mjs, .cjs, .ts, .mts, .cts or .json.' }
+  }
+  const cause = /[.?]$/.test(text) ? text : `${text}.`
+  if (text.startsWith('No matching export')) {
+    return { code: 'script-import', place, cause, fix: 'Export it there, or correct the import.' }
+  }
+  return { code: 'script-syntax', place, cause, fix: 'Correct the code at that place.' }
+}
+
+/** The files whose coming could mend a failed import. */
+export function candidatesFor({ text, location }: Message, root: string): string[] {
+  const wanted = UNRESOLVED.exec(text)?.[1]
+  if (wanted === undefined || isBuiltin(wanted) || !location) return []
+  if (!isPath(wanted))
+    return [join(root, 'package.json'), join(root, 'node_modules', packageOf(wanted), 'package.json')]
+  const path = resolve(root, dirname(location.file), wanted)
+  return [...ENDINGS.map((ending) => resolve(path + ending)), path.replace(/\.([cm]?)js$/, '.$1ts')]
+}
+
+function unresolved(wanted: string, inPackage: string | undefined): Omit<Problem, 'place'> {
+  if (isBuiltin(wanted) || wanted.startsWith('node:')) {
+    const who = inPackage ? `The package "${inPackage}" needs` : 'The script imports'
+    return {
+      code: 'script-needs-node',
+      cause: `${who} "${wanted}", a part of Node, which the sandbox does not have.`,
+      fix: 'Use a package of pure JavaScript, such as one that runs in a browser.',
+    }
+  }
+  if (isPath(wanted)) {
+    const fix = 'Make the file, or correct its path, which begins at the file that imports it.'
+    return { code: 'script-import', cause: `There is no file "${wanted}".`, fix }
+  }
+  const name = packageOf(wanted)
+  return {
+    code: 'script-package',
+    cause: `The package "${name}" is not installed${name === wanted ? '' : `, or has no "${wanted}"`}.`,
+    fix: `Run "npm install ${name}" in the project's folder. For a file of your own, write "./${wanted}".`,
+  }
+}
+
+function isPath(specifier: string): boolean {
+  return specifier.startsWith('.') || isAbsolute(specifier)
+}
+
+function packageOf(specifier: string): string {
+  return specifier.split('/', specifier.startsWith('@') ? 2 : 1).join('/')
+}
+
+/** esbuild counts bytes from 0, and editors count characters from 1. */
+function columnOf({ lineText, column }: { lineText: string; column: number }): number {
+  return Buffer.from(lineText).toString('utf8', 0, column).length + 1
+}

@@ -1,0 +1,33 @@
+import { createHash, randomUUID } from 'node:crypto'
+import { mkdir, rename, writeFile } from 'node:fs/promises'
+import { fileURLToPath } from 'node:url'
+import { build } from 'esbuild'
+import type { Plugin } from 'vitest/config'
+
+const ENTRY = "'./thread-main.js'"
+const CACHE = new URL('../../../node_modules/.cache/millrace/', import.meta.url)
+
+/** Node cannot start a thread from TypeScript. So under Vitest the sandbox starts its own from a bundle of the source. */
+export const sandboxThread: Plugin = {
+  name: 'sandbox-thread',
+  enforce: 'pre',
+  async transform(code, id) {
+    if (!id.endsWith('/src/sandbox/thread.ts')) return undefined
+    const { outputFiles } = await build({
+      entryPoints: [id.replace(/thread\.ts$/, 'thread-main.ts')],
+      bundle: true,
+      packages: 'external',
+      platform: 'node',
+      format: 'esm',
+      write: false,
+    })
+    const text = outputFiles[0]?.text ?? ''
+    const bundle = new URL(`${createHash('sha1').update(text).digest('hex')}.mjs`, CACHE)
+    // Another run of the tests may be reading the same bundle.
+    const draft = `${fileURLToPath(bundle)}.${randomUUID()}`
+    await mkdir(CACHE, { recursive: true })
+    await writeFile(draft, text)
+    await rename(draft, bundle)
+    return { code: code.replace(ENTRY, JSON.stringify(bundle.href)), map: null }
+  },
+}
