@@ -7,7 +7,7 @@ import { messageOf } from '../model/problem.ts'
 import { Conversation } from './conversation.ts'
 import type { Guard } from './guard.ts'
 
-/** The WebSockets of a server. */
+/** The WebSockets of a router. */
 export class Sockets {
   readonly #routes: readonly (readonly [RegExp, SocketProtocol])[]
   readonly #guard: Guard
@@ -24,28 +24,14 @@ export class Sockets {
     this.#logger = logger
   }
 
-  /**
-   * The class for the server's requests. Node hands every request with an Upgrade header to the `upgrade`
-   * listener, also a POST that offers HTTP/2, as Java's client sends. With this class it hands over only
-   * the WebSockets that are let in, and all else is served or refused as usual.
-   */
-  requestClass(): typeof IncomingMessage {
-    const isLetIn = (request: IncomingMessage): boolean => this.#protocolFor(request) !== undefined
-    return class extends IncomingMessage {
-      get upgrade(): boolean {
-        return this.method === 'CONNECT' || isLetIn(this)
-      }
-
-      set upgrade(_asked: boolean) {}
-    }
+  letsIn(request: IncomingMessage): boolean {
+    return this.#protocolFor(request) !== undefined
   }
 
-  /** The server's `upgrade` listener. */
+  /** For a request that is let in. */
   async accept(request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> {
     this.#open.set(socket, undefined)
     socket.once('close', () => this.#open.delete(socket))
-    // Node has taken its own listener away, and an error without one would end the process.
-    socket.on('error', () => socket.destroy())
     try {
       const protocol = this.#protocolFor(request) as SocketProtocol
       const { WebSocketServer } = await import('ws')
@@ -67,14 +53,40 @@ export class Sockets {
     for (const conversation of this.#open.values()) conversation?.stop()
   }
 
+  async closed(): Promise<void> {
+    await Promise.all([...this.#open.keys()].map((socket) => new Promise((end) => socket.once('close', end))))
+  }
+
   destroy(): void {
     for (const socket of this.#open.keys()) socket.destroy()
   }
 
   #protocolFor(request: IncomingMessage): SocketProtocol | undefined {
-    if (request.method !== 'GET' || request.headers.upgrade?.toLowerCase() !== 'websocket') return undefined
-    if (this.#guard.refusal(request.headers)) return undefined
+    if (!asksForWebSocket(request) || this.#guard.refusal(request.headers)) return undefined
     return this.#routes.find(([pattern]) => pattern.test(request.url ?? ''))?.[1]
+  }
+}
+
+export function asksForWebSocket({ method, headers }: IncomingMessage): boolean {
+  return method === 'GET' && headers.upgrade?.toLowerCase() === 'websocket'
+}
+
+/**
+ * The class for a server's requests. Node hands every request with an Upgrade header to the `upgrade`
+ * listener, also a POST that offers HTTP/2, as Java's client sends. With this class it hands over only
+ * those that `upgrades` picks, and all else is served or refused as usual.
+ */
+export function requestClass(upgrades: (request: IncomingMessage) => boolean): typeof IncomingMessage {
+  return class extends IncomingMessage {
+    /** Node asks several times, and must hear the same though the router changes. */
+    #upgrade: boolean | undefined
+
+    get upgrade(): boolean {
+      this.#upgrade ??= this.method === 'CONNECT' || upgrades(this)
+      return this.#upgrade
+    }
+
+    set upgrade(_asked: boolean) {}
   }
 }
 

@@ -1,5 +1,6 @@
 import { CommanderError } from 'commander'
 import { formatProblem, MillraceError, messageOf } from '../model/problem.ts'
+import type { LoadedFile } from '../project/load.ts'
 import type { Terminal } from './terminal.ts'
 
 export const EXIT = { done: 0, failed: 1, usage: 2, rejected: 3 } as const
@@ -19,4 +20,10 @@ export function explainFailure(error: unknown, terminal: Terminal): number {
     terminal.remark(`failed: ${stack ?? messageOf(error)}`.split('\n'))
   }
   return EXIT.failed
+}
+
+/** The error in the terms of the project's file. */
+export function reworded(error: unknown, { reword }: LoadedFile): unknown {
+  if (!reword || !(error instanceof MillraceError)) return error
+  return new MillraceError(error.kind, ...error.problems.map(reword))
 }

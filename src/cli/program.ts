@@ -68,6 +68,11 @@ function addProjectCommands(program: Command, terminal: Terminal, setStatus: (st
     .option('--port <number>', 'the port; 0 picks a free one (default: server.port, or 3000)', parsePort)
     .option('--host <address>', 'the address to listen on (default: server.host, or 127.0.0.1)')
     .option('--until-idle', 'serve nothing, and exit once no stage has work')
+    .addOption(
+      new Option('--watch', 'take edits of the project file and its scripts without a restart').conflicts(
+        'untilIdle',
+      ),
+    )
     .action(async (_, command) => {
       const { runOnThread } = await import('./run-thread.ts')
       setStatus(await runOnThread(command.optsWithGlobals(), terminal))

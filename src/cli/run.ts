@@ -2,14 +2,19 @@ import { once } from 'node:events'
 import { setTimeout } from 'node:timers/promises'
 import { isatty } from 'node:tty'
 import { requireCredentials } from '../api/guard.ts'
+import { systemClock } from '../model/clock.ts'
 import type { Logger } from '../model/logger.ts'
 import { formatProblem, type Problem } from '../model/problem.ts'
 import { TypesUnknown } from '../project/found-streams.ts'
+import { inHandover } from '../project/handover.ts'
 import { inspected, type LoadedFile } from '../project/load.ts'
 import type { Project } from '../project/project.ts'
-import type { ServerSettings } from '../project/settings.ts'
+import type { Served } from '../project/restart.ts'
+import { Watcher } from '../project/watcher.ts'
 import { counted } from '../runtime/operation-parts.ts'
+import { reworded } from './exit.ts'
 import { type Location, loadProject, withProject } from './location.ts'
+import { reloadEdits } from './reload.ts'
 import type { Terminal } from './terminal.ts'
 
 const STDERR = 2
@@ -19,19 +24,23 @@ export interface RunOptions extends Location {
   readonly port?: number
   readonly host?: string
   readonly untilIdle?: boolean
+  readonly watch?: boolean
 }
 
 export async function run(options: RunOptions, terminal: Terminal): Promise<void> {
-  const written = await loadProject(options)
+  const written = options.watch ? undefined : await loadProject(options)
+  const load = async (): Promise<LoadedFile> => inspected(written ?? (await loadProject(options)), 'warn')
+  const watcher = options.watch ? new Watcher(load, systemClock, terminal.signal) : undefined
   const warned = new Set<string>()
   const warnOnce = (problem: Problem): void => {
     if (warned.size < warned.add(formatProblem(problem)).size) terminal.warn(problem)
   }
   for (;;) {
-    const loaded = await inspected(written, 'warn')
+    const loaded = await (watcher?.begin() ?? load())
     loaded.warnings.forEach(warnOnce)
     try {
-      return await runLoaded(loaded, options, terminal)
+      if (!options.untilIdle) return await serve(loaded, watcher, options, terminal)
+      return await withProject(loaded, options, terminal.logger, (project) => runUntilIdle(project, terminal))
     } catch (error) {
       if (!(error instanceof TypesUnknown)) throw error
       for (const problem of error.problems) warnOnce({ ...problem, fix: 'Millrace waits for that.' })
@@ -40,20 +49,9 @@ export async function run(options: RunOptions, terminal: Terminal): Promise<void
   }
 }
 
-async function runLoaded(loaded: LoadedFile, options: RunOptions, terminal: Terminal): Promise<void> {
-  if (options.untilIdle) {
-    return withProject(loaded, options, terminal.logger, (project) => runUntilIdle(project, terminal))
-  }
-  const { server } = loaded.blueprint.settings
-  const settings = { ...server, host: options.host ?? server.host, port: options.port ?? server.port }
-  requireCredentials(settings, loaded.credentialsFix)
-  const logger = isatty(STDERR) ? terminal.logger : await jsonLogger(loaded.logLevel)
-  return withProject(loaded, options, logger, (project) => serve(project, settings, logger, terminal))
-}
-
 async function runUntilIdle(project: Project, terminal: Terminal): Promise<void> {
   const { runtime } = project.context
-  await project.start((problem) => terminal.warn(problem))
+  await inHandover(project, terminal.signal, () => project.start((problem) => terminal.warn(problem)))
   await runtime.idle(terminal.signal)
   terminal.signal.throwIfAborted()
   for (const { name, state, lag, queued, warnings } of (await runtime.status()).stages) {
@@ -70,23 +68,41 @@ async function runUntilIdle(project: Project, terminal: Terminal): Promise<void>
 }
 
 async function serve(
-  project: Project,
-  settings: ServerSettings,
-  logger: Logger,
+  first: LoadedFile,
+  watcher: Watcher<LoadedFile> | undefined,
+  options: RunOptions,
   terminal: Terminal,
 ): Promise<void> {
-  const { Server } = await import('../api/server.ts')
-  const server = new Server(project, settings, logger)
-  await project.start((problem) => terminal.warn(problem))
-  const url = await server.listen()
+  const served = (loaded: LoadedFile): Served => {
+    const { server: written } = loaded.blueprint.settings
+    const server = { ...written, host: options.host ?? written.host, port: options.port ?? written.port }
+    requireCredentials(server, loaded.credentialsFix)
+    return { loaded, server }
+  }
+  const initial = served(first)
+  const logger = isatty(STDERR) ? terminal.logger : await jsonLogger(first.logLevel)
+  const { Service } = await import('./service.ts')
+  const service = await Service.open(initial, {
+    dataFolder: options.data ?? first.dataFolder,
+    logger,
+    terminal,
+  })
   try {
+    const url = await service.start()
     logger.info({ url }, 'listening')
     // The server is of use even if nobody reads this.
     await terminal.print([`Listening on ${url}`]).catch(() => {})
-    if (!terminal.signal.aborted) await once(terminal.signal, 'abort')
+    // Whoever edits beside a terminal wants to hear that it was taken.
+    const telling: Logger = isatty(STDERR)
+      ? { ...logger, info: (_, text) => terminal.remark([text]) }
+      : logger
+    if (watcher) await reloadEdits({ service, watcher, served, logger: telling, terminal })
+    else if (!terminal.signal.aborted) await once(terminal.signal, 'abort')
     logger.info({}, 'stopping')
+  } catch (error) {
+    throw reworded(error, service.current.loaded)
   } finally {
-    await server.close()
+    await service.close()
   }
 }
 

@@ -1,5 +1,5 @@
 import { existsSync, readFileSync, statSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { dirname, join, resolve } from 'node:path'
 import { parseEnv } from 'node:util'
 import type { Variables } from '../connections/environment.ts'
 import { formatBytes } from '../model/bytes.ts'
@@ -10,6 +10,24 @@ export const DATA_FOLDER = '.millrace'
 
 const FILE_BYTES_MAX = 2 ** 20
 
+/** Those of each `tracingFiles` in progress. */
+const traces = new Set<Set<string>>()
+
+/** Adds to `files` the absolute path of every file that is noted while `load` works, also if that fails. */
+export async function tracingFiles<Result>(files: Set<string>, load: () => Promise<Result>): Promise<Result> {
+  traces.add(files)
+  try {
+    return await load()
+  } finally {
+    traces.delete(files)
+  }
+}
+
+/** Says that the project being loaded depends on a file, or on its absence. `readText` does so by itself. */
+export function noteFile(path: string): void {
+  for (const files of traces) files.add(resolve(path))
+}
+
 /** Whether a path that the user gave for the project names its file, rather than its folder. */
 export function namesFile(path: string): boolean {
   return existsSync(path) ? !statSync(path).isDirectory() : /\.ya?ml$/i.test(path)
@@ -18,6 +36,7 @@ export function namesFile(path: string): boolean {
 /** The path of the project file, given that or its folder. */
 export function findProjectFile(path: string): string {
   const file = namesFile(path) ? path : join(path, PROJECT_FILE)
+  noteFile(file)
   if (existsSync(file)) return file
   const misnamed = file.replace(/\.yaml$/, '.yml')
   throw new MillraceError('project', {
@@ -33,6 +52,7 @@ export function findProjectFile(path: string): string {
 export function readText(path: string): string {
   const refuse = (cause: string, fix: string): MillraceError =>
     new MillraceError('project', { code: 'unreadable-file', place: path, cause, fix })
+  noteFile(path)
   if (statSync(path).size > FILE_BYTES_MAX) {
     throw refuse(
       `the file is larger than ${formatBytes(FILE_BYTES_MAX)}.`,
@@ -56,6 +76,7 @@ export function variablesFor(projectFile: string): Variables {
   let saved: Map<string, string | undefined> | undefined
   return (name) => {
     if (environment.has(name)) return environment.get(name)
+    noteFile(path)
     const isFile = statSync(path, { throwIfNoEntry: false })?.isDirectory() === false
     saved ??= new Map(isFile ? Object.entries(parseEnv(readText(path))) : [])
     return saved.get(name)

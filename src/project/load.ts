@@ -4,7 +4,7 @@ import { isObject, type Json, type JsonObject, parseJson, stringifyJson } from '
 import { type Finding, MillraceError, type Problem, type Report } from '../model/problem.ts'
 import type { FoundStreams } from '../runtime/feature.ts'
 import { type Blueprint, drawBlueprint, inspectBlueprint, surveyBlueprint } from './blueprint.ts'
-import { DATA_FOLDER, findProjectFile, readText, variablesFor } from './files.ts'
+import { DATA_FOLDER, findProjectFile, noteFile, readText, variablesFor } from './files.ts'
 import type { ProjectSettings } from './settings.ts'
 import { parseYaml } from './yaml.ts'
 
@@ -106,6 +106,7 @@ async function draw(written: JsonObject, provenance: Provenance, found: FoundStr
     problemsOf(remarks)
     const surveyed = streams.size > 0 ? await draw(written, provenance, streams) : { blueprint, warnings }
     await inspectBlueprint(surveyed.blueprint, remark)
+    notePlanFiles(surveyed.blueprint)
     return { blueprint: surveyed.blueprint, warnings: [...surveyed.warnings, ...problemsOf(remarks)] }
   }
   return { blueprint, warnings, inspect }
@@ -113,7 +114,15 @@ async function draw(written: JsonObject, provenance: Provenance, found: FoundStr
 
 /** The project as the outside systems that it names complete it, with their warnings. Throws all their problems. */
 export async function inspected<Kind extends Loaded>(loaded: Kind, outages: Outages): Promise<Kind> {
-  return { ...loaded, ...(await loaded.inspect?.(outages)) }
+  try {
+    return { ...loaded, ...(await loaded.inspect?.(outages)) }
+  } finally {
+    notePlanFiles(loaded.blueprint)
+  }
+}
+
+function notePlanFiles({ plans }: Blueprint): void {
+  for (const plan of plans.values()) plan.files?.().forEach(noteFile)
 }
 
 export function partAtIssue({ code }: Finding): 'key' | 'value' {
