@@ -1,0 +1,47 @@
+import { eachField, stringEnd } from '../../model/json-text.ts'
+import { StepFailure } from './failure.ts'
+
+/** The JSON of an object's values, by name. Of repeated names the last counts. */
+export type Fields = Map<string, string>
+
+export function fieldsOf(objectText: string): Fields {
+  const fields: Fields = new Map()
+  eachField(objectText, (name, json) => fields.set(name, json))
+  return fields
+}
+
+export function textOf(fields: Fields): string {
+  let text = ''
+  for (const [name, json] of fields) text += `${text && ','}${JSON.stringify(name)}:${json}`
+  return `{${text}}`
+}
+
+/** Sets a value, and makes the objects on the way to it. */
+export function put(fields: Fields, [name, ...rest]: readonly string[], json: string): void {
+  const outer = fields.get(name as string) ?? 'null'
+  if (rest.length === 0) return void fields.set(name as string, json)
+  if (outer !== 'null' && !outer.startsWith('{')) {
+    const cause = `"${rest.join('.')}" cannot be put into "${name}", which is not an object.`
+    throw new StepFailure(`${cause} Correct the record, or choose another name.`)
+  }
+  const inner = fieldsOf(outer)
+  put(inner, rest, json)
+  fields.set(name as string, textOf(inner))
+}
+
+/** The JSON of an array's items. */
+export function itemsOf(arrayText: string): string[] {
+  const items: string[] = []
+  let [start, depth] = [1, 0]
+  for (let at = 1; at < arrayText.length; at++) {
+    const character = arrayText[at]
+    if (character === '"') at = stringEnd(arrayText, at) - 1
+    else if (character === '{' || character === '[') depth++
+    else if (character === '}' || character === ']') depth--
+    if (depth < 0 || (depth === 0 && character === ',')) {
+      items.push(arrayText.slice(start, at).trim())
+      start = at + 1
+    }
+  }
+  return items[0] === '' ? [] : items
+}
