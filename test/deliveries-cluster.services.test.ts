@@ -2,6 +2,7 @@
 
 import { expect, onTestFinished, test } from 'vitest'
 import { openSite } from '../src/deliveries/postgres/testing/site.ts'
+import type { SqlSite } from '../src/deliveries/sql/testing/sql-site.ts'
 import { Audit } from './support/deliveries/audit.ts'
 import { Depot, gather } from './support/deliveries/depot.ts'
 import { byId, type Row, upserted } from './support/deliveries/oracle.ts'
@@ -17,9 +18,13 @@ const [VIEW_UPSERTS, VIEW_INSERTS] = ['open_now', 'open_log']
 const STAGES = [VIEW, UPSERTS, INSERTS, VIEW_UPSERTS, VIEW_INSERTS]
 /** Several batches for each shard of each delivery. */
 const BURST = 480
+/** Some for each shard, and far less than a page of PostgreSQL. */
+const FEW = 24
 
 test('a killed worker and a frozen one lose, repeat and reorder nothing', { timeout: 300_000 }, async () => {
-  const depot = await openDepot()
+  const site = await openSite()
+  onTestFinished(() => site.remove())
+  const depot = await openDepot(site)
   const { project, orders, fate, warehouse } = depot
   const burst = (): Promise<void> => depot.send(orders.next(BURST))
   const snareAll = (moment: Spot['moment'], { server }: Worker): Snare[] =>
@@ -29,6 +34,11 @@ test('a killed worker and a frozen one lose, repeat and reorder nothing', { time
   const workers = await Promise.all([depot.startWorker(), depot.startWorker()])
 
   await expectStagesShared(workers)
+  // The shards make this table themselves, with the first few rows.
+  await depot.send(orders.next(FEW))
+  await expect.poll(() => site.rows(VIEW_INSERTS)).not.toEqual([])
+  await site.numberRows(VIEW_INSERTS)
+
   let snares = snareAll('after', workers[0])
   await burst()
   for (const snare of snares) await snare.sprung()
@@ -70,10 +80,8 @@ test('a killed worker and a frozen one lose, repeat and reorder nothing', { time
   for (const { server } of workers) expect((await server.stop()).status).toBe(0)
 })
 
-async function openDepot(): Promise<Depot> {
+async function openDepot(site: SqlSite): Promise<Depot> {
   const servers = new ServerProject()
-  const site = await openSite()
-  onTestFinished(() => site.remove())
   return Depot.open(await sqlWarehouse(site), {
     yaml: `views: { ${VIEW}: { from: orders } }${servers.yaml({ partitions: SHARDS, sessionTimeout: '3s' })}`,
     deliveries: { [VIEW_UPSERTS]: { from: VIEW }, [VIEW_INSERTS]: { from: VIEW, method: 'insert' } },
@@ -115,7 +123,7 @@ async function expectViewDelivered(depot: Depot): Promise<void> {
     row.id !== log[at - 1]?.id || Number(row._variation) > Number(log[at - 1]._variation)
   expect(log.filter((row, at) => !rises(row, at))).toEqual([])
 
-  const now = byId(await warehouse.site.rows(VIEW_UPSERTS))
+  const now = byId(await warehouse.site.rows(VIEW_UPSERTS, 'any'))
   const last = log.filter((row, at) => row.id !== log[at + 1]?.id)
   // Each delivery may count its variations from another start.
   const shift = Number(now[0]._variation) - Number(last[0]._variation)

@@ -8,8 +8,9 @@ export interface Site {
   /**
    * The rows of a table, in the order in which they were appended, or none if it is missing. Values are as a
    * record would hold them: exact numbers, booleans, parsed JSON, times in UTC with six digits. Nulls are left out.
+   * @param order A site that cannot tell the order fails, unless any will do.
    */
-  rows(table: string): Promise<JsonObject[]>
+  rows(table: string, order?: 'any'): Promise<JsonObject[]>
   remove(): Promise<void>
 }
 

@@ -62,7 +62,7 @@ export class Audit {
   async #expectUpserted(taken: readonly Order[]): Promise<void> {
     const { site, tables } = this.#depot.warehouse
     if (!tables.includes(UPSERTS)) return
-    const rows = (await site.rows(UPSERTS)).map(({ serial: _, ...row }) => row)
+    const rows = (await site.rows(UPSERTS, 'any')).map(({ serial: _, ...row }) => row)
     expect(byId(rows)).toEqual(upserted(taken))
     const isTaken = ({ serial }: Order): boolean => taken.some((order) => order.serial === serial)
     expect((await this.#depot.queued(UPSERTS)).filter(isTaken)).toEqual([])

@@ -37,6 +37,7 @@ const COLUMNS = 'serial BIGINT, version BIGINT, amount BIGINT CHECK (amount >= 0
 export async function sqlWarehouse(site: SqlSite): Promise<Warehouse> {
   await site.sql(`CREATE TABLE ${UPSERTS} (id BIGINT PRIMARY KEY, ${COLUMNS})`)
   await site.sql(`CREATE TABLE ${INSERTS} (id BIGINT, ${COLUMNS})`)
+  await site.numberRows(INSERTS)
   const mend = () => site.sql(BOTH.map((table) => `ALTER TABLE ${table} ADD COLUMN coupon TEXT`).join(';'))
   return { site, tables: BOTH, mend }
 }

@@ -4,7 +4,7 @@ import { numberFrom } from '../../../model/exact-number.ts'
 import { normalizeInstant } from '../../../model/instant.ts'
 import { type Json, parseJson } from '../../../model/json.ts'
 import { services, uniqueName } from '../../../storage/testing/services.ts'
-import { recordsOf, type SqlSite } from '../../sql/testing/sql-site.ts'
+import { PLACE, recordsOf, type SqlSite } from '../../sql/testing/sql-site.ts'
 import { literal } from '../grammar.ts'
 
 const TYPE = { tiny: 1, timestamp: 7, datetime: 12, bit: 16, json: 245 }
@@ -45,9 +45,11 @@ async function rowsOf(url: string, schema: string, table: string) {
     WHERE table_schema = '${schema}' AND table_name = ${literal(table)} ORDER BY ordinal_position`,
   )
   if (columns.length === 0) return []
-  const names = columns.map(({ name }) => String(name))
+  const names = columns.map(({ name }) => String(name)).filter((name) => name !== PLACE)
+  // Without a key, InnoDB stores rows by a hidden number that rises.
+  const order = names.length < columns.length ? `ORDER BY ${PLACE}` : ''
   const aliases = names.map((name, at) => `${quote(name)} AS c${at}`)
-  const rows = await run(url, `SELECT ${aliases.join(', ')} FROM ${quote(table)}`)
+  const rows = await run(url, `SELECT ${aliases.join(', ')} FROM ${quote(table)} ${order}`)
   return recordsOf(
     names,
     rows.map((row) => names.map((_, at) => row[`c${at}`] ?? null)),
@@ -62,6 +64,9 @@ export async function openSite(serverUrl: string = services().MYSQL_URL as strin
     settings: { type: 'mysql', url },
     schema,
     sql: (sql) => run(url, sql),
+    async numberRows(table) {
+      await run(url, `ALTER TABLE ${quote(table)} ADD ${PLACE} BIGINT AUTO_INCREMENT, ADD KEY (${PLACE})`)
+    },
     rows: (table) => rowsOf(url, schema, table),
     async remove() {
       await run(serverUrl, `DROP DATABASE ${schema}`)

@@ -44,6 +44,8 @@ export async function openSite(): Promise<SqlSite> {
     settings: { type: 'sqlite', path },
     schema: 'main',
     sql: async (sql) => run(path, sql),
+    // Its row ids are such numbers.
+    numberRows: async () => {},
     async rows(table) {
       try {
         return existsSync(path) ? run(path, `SELECT * FROM ${doubleQuote(table)} ORDER BY _rowid_`) : []

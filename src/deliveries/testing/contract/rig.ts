@@ -25,7 +25,7 @@ export function newRig(site: Site, open: (target: Target) => Destination, draft:
     /** In the order in which they were appended. */
     appended: () => site.rows(target.table),
     /** In the order of `id`. */
-    stored: async () => (await site.rows(target.table)).sort(byId),
+    stored: async () => (await site.rows(target.table, 'any')).sort(byId),
   }
 }
 
