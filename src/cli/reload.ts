@@ -27,7 +27,7 @@ export async function reloadEdits(reloading: Reloading): Promise<void> {
       const files = paths.slice(0, NAMED_FILES_MAX).map((path) => relative('.', path))
       const names = files.join(', ') + (paths.length > files.length ? ', …' : '')
       if (!version) {
-        logger.info({ files }, `not reloaded: ${names} changed back to what is running`)
+        logger.info({ files }, `nothing to do: ${names} changed back to what is running`)
         continue
       }
       const refusal = await take(version, reloading)

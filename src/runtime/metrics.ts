@@ -1,4 +1,12 @@
-import { Counter, collectDefaultMetrics, exponentialBuckets, Gauge, Histogram, Registry } from 'prom-client'
+import {
+  Counter,
+  collectDefaultMetrics,
+  exponentialBuckets,
+  Gauge,
+  Histogram,
+  type Metric,
+  Registry,
+} from 'prom-client'
 import type { Runtime } from './runtime.ts'
 import { STAGE_STATES, type StageStatus, type Status } from './status.ts'
 
@@ -60,6 +68,8 @@ const FROM_STATUS: readonly StatusMetric[] = [
   },
 ]
 
+let processRegistry: Registry | undefined
+
 /** Prometheus metrics: the status as it is at each scrape, and the timing of this process's turns. */
 export class Metrics {
   readonly registry = new Registry()
@@ -73,7 +83,7 @@ export class Metrics {
 
   constructor(runtime: Runtime) {
     this.#runtime = runtime
-    collectDefaultMetrics({ register: this.registry, eventLoopMonitoringPrecision: 100 })
+    for (const metric of processMetrics()) this.registry.registerMetric(metric)
     for (const metric of FROM_STATUS) this.addFromStatus(metric)
     const turns = this.#seconds('turn', 'The time that a stage takes to handle and commit a batch.')
     const delays = this.#seconds('delay', "The time from a batch's first message to its commit by a stage.")
@@ -108,6 +118,16 @@ export class Metrics {
     const buckets = exponentialBuckets(0.001, 4, 9)
     return new Histogram({ name, help, labelNames: STAGE_LABELS, buckets, registers: [this.registry] })
   }
+}
+
+/** Made once, as they start observers that cannot be ended. */
+function processMetrics(): Metric[] {
+  if (!processRegistry) {
+    processRegistry = new Registry()
+    collectDefaultMetrics({ register: processRegistry, eventLoopMonitoringPrecision: 100 })
+  }
+  const registry = processRegistry
+  return registry.getMetricsAsArray().flatMap(({ name }) => registry.getSingleMetric(name) ?? [])
 }
 
 function perStage(
