@@ -1,5 +1,5 @@
 import { existsSync } from 'node:fs'
-import { defaultConfigFolder } from '../compat/farm-data/config/locate.ts'
+import { defaultConfigFolder } from '../compat/mia/config/locate.ts'
 import type { Logger } from '../model/logger.ts'
 import { MillraceError } from '../model/problem.ts'
 import { PROJECT_FILE } from '../project/files.ts'
@@ -20,8 +20,8 @@ export async function loadProject(location: Location, { storeOnly = false } = {}
   const isUntold = project === undefined && !existsSync(PROJECT_FILE)
   const config = location.config ?? (isUntold ? defaultConfigFolder() : undefined)
   if (config !== undefined) {
-    const { loadFarmData } = await import('../compat/farm-data/config/load.ts')
-    return loadFarmData(config, { shape, storeOnly })
+    const { loadMiaConfig } = await import('../compat/mia/load.ts')
+    return loadMiaConfig(config, { shape, storeOnly })
   }
   if (shape === undefined) return loadFile(project ?? '.')
   throw new MillraceError('usage', {

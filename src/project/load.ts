@@ -29,6 +29,8 @@ export interface LoadedFile extends Loaded {
   readonly logLevel?: string | undefined
   /** How to give the server credentials, if not as in a millrace.yaml. */
   readonly credentialsFix?: string
+  /** Whether `run` fails when a stage is halted, as a Stream Processor does. */
+  readonly endsOnHalt?: boolean
   /** Puts a problem in the terms of the file, if that is not a millrace.yaml. */
   readonly reword?: (problem: Problem) => Problem
 }

@@ -3,6 +3,7 @@ import { systemClock as clock } from '../model/clock.ts'
 import type { Logger } from '../model/logger.ts'
 import type { Retention } from '../model/stream.ts'
 import type { StoreHalf } from '../storage/halves.ts'
+import type { KafkaSettings } from '../storage/kafka/settings.ts'
 import { embeddedHalf } from '../storage/paired/embedded-half.ts'
 import { PairedStorage } from '../storage/paired/paired-storage.ts'
 import { LARGE_PAGE_CACHE_BYTES, SMALL_PAGE_CACHE_BYTES } from '../storage/sqlite/database.ts'
@@ -40,6 +41,12 @@ export async function openStorage(
       messageBytesMax: Math.max(messageSize, 2 * documentSize),
     })
     const log = { ...kafka, prepare: (streams: readonly string[]) => kafka.prepare(streams).then(bind) }
+    const { succession } = settings.log as KafkaSettings
+    if (succession) {
+      const { successorHalves } = await import('../storage/kafka/successor/open.ts')
+      const parts = { log, store, settings: settings.log, succession, clock, logger }
+      return new PairedStorage(await successorHalves(parts))
+    }
     if (settings.store.type === 'embedded') return new PairedStorage({ log, store })
     const { openKafkaCluster } = await import('../storage/kafka/groups/kafka-cluster.ts')
     const cluster = openKafkaCluster(settings.log, {

@@ -39,4 +39,6 @@ export interface Cluster {
    * session ends. A problem if another program has their place.
    */
   working(job: Job): Promise<string | Problem | undefined>
+  /** Only where the workers share no store: whether this one's holds the job's position. */
+  isCurrent?(name: string): boolean
 }

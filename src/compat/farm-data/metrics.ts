@@ -28,8 +28,11 @@ export function addFarmDataMetrics(metrics: Metrics, { runtime, views }: Context
     name: 'kafka_consumer_group_lag',
     help: 'Messages of a stream that its slowest reader has yet to read.',
     labelNames: ['topic', 'partition'],
-    samples: (status) =>
-      lagsOf(status).map(({ topic, partition, lag }) => [{ topic, partition: `${partition}` }, lag]),
+    // A replica that stands by does not know how far the other has come.
+    samples: ({ stages }) =>
+      lagsOf(stages.filter(({ name }) => runtime.storage.cluster?.isCurrent?.(name) !== false)).map(
+        ({ topic, partition, lag }) => [{ topic, partition: `${partition}` }, lag],
+      ),
   })
 }
 
@@ -102,7 +105,7 @@ function tally(names: readonly string[]): Map<string, number> {
 }
 
 /** In rising order, since of several samples with the same labels the last one counts. */
-function lagsOf({ stages }: Status): PartitionLag[] {
+function lagsOf(stages: Status['stages']): PartitionLag[] {
   const lags = stages.flatMap(
     ({ lagByPartition, lagByStream }) =>
       lagByPartition ??

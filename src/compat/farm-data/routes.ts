@@ -5,9 +5,11 @@ import { MillraceError } from '../../model/problem.ts'
 import { suggest } from '../../model/suggest.ts'
 import type { Project } from '../../project/project.ts'
 import { Metrics } from '../../runtime/metrics.ts'
+import type { KafkaSettings } from '../../storage/kafka/settings.ts'
 import { farmDataGraph } from '../../views/describe.ts'
 import type { ServedView, Views } from '../../views/views.ts'
 import type { PlainRoute } from '../route.ts'
+import { addStreamProcessorMetrics } from '../stream-processor/metrics.ts'
 import { addFarmDataMetrics } from './metrics.ts'
 
 const WHICH_VIEW = { view: 'The view, if the project has several.' }
@@ -21,7 +23,10 @@ export function farmDataRoutes(project: Project): PlainRoute[] {
 
 function probeRoutes({ context, blueprint }: Project): PlainRoute[] {
   const metrics = new Metrics(context.runtime)
-  addFarmDataMetrics(metrics, context, blueprint.settings)
+  const { settings } = blueprint
+  addFarmDataMetrics(metrics, context, settings)
+  if ('succession' in settings.log)
+    addStreamProcessorMetrics(metrics, context.runtime, settings.log as KafkaSettings)
   // The server listens only once the stages are started, and answers 503 once it is told to stop.
   const reply = async (): Promise<string> => '{"status":"OK"}'
   return [

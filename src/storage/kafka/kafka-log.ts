@@ -14,6 +14,7 @@ export interface KafkaLogOptions extends TopicRules {
 }
 
 export interface KafkaLog extends LogHalf {
+  readonly log: TopicLog
   /** How many the stream's topic has now. A missing topic is dealt with as in `prepare`. */
   partitions(stream: string): Promise<number>
 }

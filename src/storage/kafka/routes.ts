@@ -1,5 +1,6 @@
 import { KafkaClient } from './client.ts'
 import { type Compression, type ConnectionSettings, type KafkaSettings, topicName } from './settings.ts'
+import type { Placement } from './successor/settings.ts'
 
 /** Where a stream's messages are. */
 export interface Route {
@@ -9,6 +10,8 @@ export interface Route {
   readonly compression: Compression
   /** The consumer group that the settings name for it, if any. */
   readonly group: string | undefined
+  /** Set where the topic is written as librdkafka would write it. */
+  readonly placement: Placement | undefined
 }
 
 /** Finds each stream's topic. Topics with the same connection settings share a client. */
@@ -29,7 +32,7 @@ export class Routes {
   of(stream: string): Route {
     const known = this.#routes.get(stream)
     if (known) return known
-    const { topics, compression } = this.settings
+    const { topics, compression, succession } = this.settings
     const own = Object.hasOwn(topics, stream) ? topics[stream] : undefined
     const route = {
       stream,
@@ -39,6 +42,7 @@ export class Routes {
         : this.main,
       compression: own?.compression ?? compression,
       group: own?.group,
+      placement: succession?.placements.get(stream),
     }
     this.#routes.set(stream, route)
     return route

@@ -1,5 +1,6 @@
 import { z } from 'zod'
 import { duration } from '../../model/units.ts'
+import type { Succession } from './successor/settings.ts'
 
 export const COMPRESSIONS = ['none', 'gzip', 'snappy', 'lz4', 'zstd'] as const
 export const MECHANISMS = ['plain', 'scram-sha-256', 'scram-sha-512'] as const
@@ -68,7 +69,7 @@ export const kafkaSettings = connection.extend({
   topics: z.record(z.string(), topic).default({}).describe('By stream, where a topic differs from the rest.'),
 })
 
-export type KafkaSettings = z.output<typeof kafkaSettings>
+export type KafkaSettings = z.output<typeof kafkaSettings> & { readonly succession?: Succession }
 export type ConnectionSettings = z.output<typeof connection>
 export type Compression = (typeof COMPRESSIONS)[number]
 

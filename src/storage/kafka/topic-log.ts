@@ -26,16 +26,24 @@ export class TopicLog implements Log {
   readonly merge = merge
   readonly #topics: Topics
   readonly #readers = new Set<Reader>()
+  #preferred: () => Position | undefined = () => undefined
 
   constructor(topics: Topics) {
     this.#topics = topics
+  }
+
+  /** From now on, while there is such a position, new readers of the partitions that it covers begin there. */
+  prefer(position: () => Position | undefined): void {
+    this.#preferred = position
   }
 
   read(streams: readonly string[], from: Position, limits: ReadLimits): Promise<Batch | undefined> {
     return readOnce(this.#topics, streams, from, limits)
   }
 
-  async openReader(request: ReaderRequest): Promise<Reader> {
+  async openReader(asked: ReaderRequest): Promise<Reader> {
+    const preferred = this.#preferred()
+    const request = preferred === undefined ? asked : { ...asked, from: merge([asked.from, preferred]) }
     const reader: KafkaReader = new KafkaReader(this.#topics, request, () => this.#readers.delete(reader))
     this.#readers.add(reader)
     try {

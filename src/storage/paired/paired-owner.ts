@@ -8,6 +8,8 @@ export interface OwnerParts {
   readonly fence: Fence
   readonly outbox: Outbox
   readonly openPublisher: () => Promise<Publisher>
+  /** Whether the shard goes on from where somebody with another store left it. Its outbox is then out of date. */
+  readonly isOvertaken?: (() => Promise<boolean>) | undefined
   readonly flush: () => Promise<void>
   readonly afterCommit: () => void
 }
@@ -29,7 +31,8 @@ export class PairedOwner implements Owner {
 
   async recover(): Promise<readonly Refusal[]> {
     this.#publisher ??= await this.#parts.openPublisher()
-    return this.#publish(await this.#parts.outbox.read())
+    const { isOvertaken, outbox } = this.#parts
+    return this.#publish((await isOvertaken?.()) ? [] : await outbox.read())
   }
 
   async commit(commit: Commit): Promise<readonly Refusal[]> {

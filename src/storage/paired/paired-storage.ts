@@ -14,6 +14,8 @@ export interface Halves {
   readonly log: LogHalf
   readonly store: StoreHalf
   readonly cluster?: (Cluster & { close(): Promise<void> }) | undefined
+  /** See `OwnerParts.isOvertaken`. */
+  readonly isOvertaken?: () => Promise<boolean>
 }
 
 /** A log and a store that share no transaction. */
@@ -57,13 +59,14 @@ export class PairedStorage implements Storage {
   }
 
   async claim(name: string, shard: number): Promise<Owner> {
-    const { log, store } = this.#halves
+    const { log, store, isOvertaken } = this.#halves
     const key = encode(name) + shard
     this.#outboxes ??= await this.store.table({ name: 'outbox' })
     return new PairedOwner({
       fence: await store.claim(`${name}/${shard}`),
       outbox: new Outbox(this.store, this.#outboxes, key),
       openPublisher: () => log.openPublisher(name, shard),
+      isOvertaken,
       flush: () => store.flush(),
       afterCommit: () => this.#notify(),
     })

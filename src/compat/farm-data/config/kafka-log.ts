@@ -1,12 +1,13 @@
 // Turns the consumers, the producer and the internal updates into the settings of a Kafka log.
 
 import { isDeepStrictEqual } from 'node:util'
-import { type ZodType, z } from 'zod'
+import type { ZodType } from 'zod'
 import { closest } from '../../../model/suggest.ts'
-import { COMPRESSIONS, type ConnectionSettings, kafkaSettings } from '../../../storage/kafka/settings.ts'
-import type { Connections } from './connections.ts'
-import { choice, kafkaConnection } from './kafka-connection.ts'
-import { Section } from './section.ts'
+import type { ConnectionSettings } from '../../../storage/kafka/settings.ts'
+import type { Connections } from '../../mia/config/connections.ts'
+import { kafkaConnection } from '../../mia/config/kafka-connection.ts'
+import { clientIdOf, compressionOf, groupOf, milliseconds, topicName } from '../../mia/config/kafka-keys.ts'
+import { Section } from '../../mia/config/section.ts'
 
 /** The view's streams. `nodes` is undefined if the graph is too faulty to tell. */
 export interface StreamNames {
@@ -30,13 +31,6 @@ interface Topic {
   readonly keys: Section
   readonly connection: Section | undefined
 }
-
-const topicName = kafkaSettings.shape.topics.unwrap().valueType.shape.name.unwrap()
-const optionalText = z.string().min(1).optional()
-const milliseconds = z
-  .string()
-  .regex(/^\d{1,9}$/, { error: 'expected a whole number of milliseconds' })
-  .transform((digits) => `${digits}ms`)
 
 /** The result may be used only if no error was reported. */
 export function kafkaLog(sections: KafkaSections, streams: StreamNames, connections: Connections): object {
@@ -98,18 +92,13 @@ function settingsOf(
 ): object {
   const { name, role, keys } = topic
   const connection = connectionOf(topic, main)
-  const codec = choice(COMPRESSIONS).default('snappy')
   return {
     name,
     // Workers meet in the exchange's group, and the brokers may allow none but those that the file names.
     group: role === 'output' ? undefined : (groupOf(keys) ?? usualGroup),
-    compression: role === 'input' ? undefined : keys.secret(['compression.type', 'compression.codec'], codec),
+    compression: role === 'input' ? undefined : compressionOf(keys, 'snappy'),
     connection: isDeepStrictEqual(connection, main) ? undefined : connection,
   }
-}
-
-function groupOf(keys: Section): string | undefined {
-  return keys.secret(['group.id'], optionalText)
 }
 
 function connectionOf(
@@ -119,8 +108,7 @@ function connectionOf(
   if (!connection) return undefined
   // A missing key is then asked of the connection, and not of each topic.
   const reached = kafkaConnection(new Section(keys.reading, connection.path, keys.entries))
-  if (role !== 'exchange')
-    return { ...reached, clientId: keys.secret(['client.id'], optionalText) ?? 'millrace' }
+  if (role !== 'exchange') return { ...reached, clientId: clientIdOf(keys) }
   keys.dismiss((name) => name === 'client.id', "internal updates travel on the producer's client")
   return { ...reached, clientId: main?.clientId ?? 'millrace' }
 }

@@ -1,5 +1,6 @@
 import { afterEach, describe, expect, test, vi } from 'vitest'
 import { describeBlueprint } from '../../../project/blueprint.ts'
+import { loadMiaConfig } from '../../mia/load.ts'
 import {
   BROKERS,
   type Edits,
@@ -10,7 +11,6 @@ import {
   problemsOf,
   STATE,
 } from '../testing/config-files.ts'
-import { loadFarmData } from './load.ts'
 
 const LOANS = 'consumers/config/loans'
 const UPDATES = 'processor/internalUpdates/config'
@@ -148,7 +148,7 @@ describe('what the file becomes', () => {
 
   test('a node may have the name of the id', async () => {
     const text = exampleWith().replaceAll('"members"', '"library_loans"')
-    const { blueprint } = await loadFarmData(folderWith({ 'config.json': text }))
+    const { blueprint } = await loadMiaConfig(folderWith({ 'config.json': text }))
     expect(describeBlueprint(blueprint)[0]).toContain('writes the stream library_loans.aggregated')
     expect(blueprint.settings.log).toMatchObject({
       topics: {

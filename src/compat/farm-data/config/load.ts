@@ -1,48 +1,14 @@
-import { dirname, join } from 'node:path'
-import { isObject, type JsonObject, parseJson, stringifyJson } from '../../../model/json.ts'
-import { type Finding, MillraceError } from '../../../model/problem.ts'
-import { drawBlueprint } from '../../../project/blueprint.ts'
-import { DATA_FOLDER, readText } from '../../../project/files.ts'
-import { JsonFile } from '../../../project/json-file.ts'
-import { type LoadedFile, partAtIssue, warningsOrThrow } from '../../../project/load.ts'
-import { findConfigFile } from './locate.ts'
-import { unusedFindings } from './no-effect.ts'
-import { type Entry, Reading } from './reading.ts'
-import { Secrets } from './secrets.ts'
-import { Section } from './section.ts'
-import { CREDENTIALS_FIX } from './server.ts'
-import { inFarmDataTerms } from './terms.ts'
-import { type TranslateOptions, translate } from './translate.ts'
-import { logLevel, variableWarnings } from './variables.ts'
+import type { Finding } from '../../../model/problem.ts'
+import type { LoadedFile } from '../../../project/load.ts'
+import type { ConfigFile, LoadOptions } from '../../mia/config/config-file.ts'
+import type { Entry } from '../../mia/config/reading.ts'
+import { translate } from './translate.ts'
 
-/** Reads and checks a Farm Data file, given that or its folder. Throws all its problems at once. */
-export async function loadFarmData(path: string, options: TranslateOptions = {}): Promise<LoadedFile> {
-  const { file, warnings: fileWarnings } = findConfigFile(path)
-  const json = new JsonFile(readText(file), file)
-  if (!isObject(json.value)) {
-    const [cause, fix] = ['the file is not a JSON object.', 'Check that it is the right file.']
-    throw new MillraceError('project', { code: 'bad-project', place: json.placeOf([], 'value'), cause, fix })
-  }
-  const reading = new Reading(new Secrets(file))
-  const hasFailed = (): boolean => reading.findings.some(({ warning }) => !warning)
-  const translation = translate(Section.of(reading, [], json.value), options)
+export function loadFarmData(file: ConfigFile, options: LoadOptions): Promise<LoadedFile> {
+  const translation = translate(file.root, options)
   // The other sections are checked by now, and after an error would only repeat it.
-  const settings = parseJson(stringifyJson(hasFailed() ? { views: translation.views } : translation))
-  const blueprint = await drawBlueprint(settings as JsonObject, [], (found) => reading.report(inFile(found)))
-  const entries = options.storeOnly ? reading.entries.filter(isOfStore) : reading.entries
-  const unused = unusedFindings(entries, hasFailed())
-  const warnings = warningsOrThrow([...reading.findings, ...unused], (finding) =>
-    json.placeOf(finding.path, partAtIssue(finding)),
-  )
-  return {
-    blueprint,
-    warnings: [...fileWarnings, ...warnings, ...variableWarnings()],
-    file,
-    dataFolder: join(dirname(file), DATA_FOLDER),
-    logLevel: logLevel(),
-    credentialsFix: CREDENTIALS_FIX,
-    reword: (problem) => inFarmDataTerms(problem, file),
-  }
+  const settings = file.hasFailed ? { views: translation.views } : translation
+  return file.load({ settings, inFile, matters: options.storeOnly ? isOfStore : undefined })
 }
 
 /** Of the connections, only those that were opened have entries of their own. */

@@ -1,18 +1,12 @@
 import { z } from 'zod'
 import { type Json, valueAt } from '../../../model/json.ts'
 import { MODES, SHAPES } from '../../../views/settings.ts'
-import { Connections } from './connections.ts'
+import type { LoadOptions } from '../../mia/config/config-file.ts'
+import { Connections } from '../../mia/config/connections.ts'
+import { mongoConnection } from '../../mia/config/mongo-connection.ts'
+import { Section } from '../../mia/config/section.ts'
+import { serverSettings } from '../../mia/config/server.ts'
 import { type KafkaSections, kafkaLog } from './kafka-log.ts'
-import { mongoStore } from './mongo-store.ts'
-import { Section } from './section.ts'
-import { serverSettings } from './server.ts'
-
-export interface TranslateOptions {
-  /** Overrides `processor.shape`. */
-  readonly shape?: string | undefined
-  /** Reads nothing of Kafka and the server, so that their secrets need not be at hand. */
-  readonly storeOnly?: boolean | undefined
-}
 
 /** Sections of a project file. All but `views` may be used only if no error was reported. */
 export interface Translation {
@@ -27,16 +21,12 @@ const UPDATES = ['internalUpdates', 'internal_updates'] as const
 /** MongoDB needs a Kafka log beside it. This one is never opened, and its name can never resolve. */
 const UNOPENED_LOG = { type: 'kafka', brokers: ['kafka.invalid'] }
 
+const APP_NAME_REASON = 'Millrace names its connections after the database and the id'
 const ID_RULE = 'expected 8 to 16 letters, digits and "_", of which the first is a letter'
 const idSchema = z.string({ error: ID_RULE }).regex(/^[A-Za-z]\w{7,15}$/, { error: ID_RULE })
 const windowSchema = z.int().min(0).max(3_600_000).default(250)
 
-export function translate(root: Section, { shape, storeOnly }: TranslateOptions): Translation {
-  root.use('$schema')
-  root.dismiss(
-    (name) => name === 'controlPlane',
-    'Millrace joins no control plane, and starts unpaused. `millrace pause` and `resume` take its place',
-  )
+export function translate(root: Section, { shape, storeOnly }: LoadOptions): Translation {
   // With a stand-in for a faulty id, the graph can still be checked.
   const id = root.value('id', idSchema) ?? 'farm_data'
   const connections = new Connections(root)
@@ -64,7 +54,7 @@ export function translate(root: Section, { shape, storeOnly }: TranslateOptions)
   return {
     views: graph ? { [id]: view } : {},
     log: kafka ? kafkaLog(kafka, streams, connections) : UNOPENED_LOG,
-    store: persistence && mongoStore(persistence, id, connections),
+    store: persistence && { ...mongoConnection(persistence, connections, APP_NAME_REASON), namespace: id },
     server: server && serverSettings(server),
   }
 }

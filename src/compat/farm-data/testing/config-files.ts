@@ -4,7 +4,7 @@ import { dirname, join } from 'node:path'
 import { onTestFinished } from 'vitest'
 import { formatProblem, MillraceError } from '../../../model/problem.ts'
 import type { LoadedFile } from '../../../project/load.ts'
-import { loadFarmData } from '../config/load.ts'
+import { loadMiaConfig } from '../../mia/load.ts'
 
 const EXAMPLE = new URL('../../../../examples/farm-data/farm-data.json', import.meta.url)
 
@@ -20,10 +20,14 @@ export function exampleWith(edits: Edits = {}): string {
   const file = JSON.parse(readFileSync(EXAMPLE, 'utf8'))
   file.connections.brokers.config['bootstrap.servers'] = 'kafka.invalid:9092'
   file.connections.state.config.url = 'mongodb://mongo.invalid'
+  return edited(file, edits)
+}
+
+export function edited(file: object, edits: Edits): string {
   for (const [path, value] of Object.entries(edits)) {
     const steps = path.split('/')
     const last = steps.pop() as string
-    steps.reduce((parent, step) => parent[step], file)[last] = value
+    steps.reduce((parent, step) => parent[step] as Edits, file as Edits)[last] = structuredClone(value)
   }
   return JSON.stringify(file, null, 2)
 }
@@ -39,18 +43,22 @@ export function folderWith(files: Files): string {
 }
 
 export function loadExample(edits: Edits = {}, files: Files = {}): Promise<LoadedFile> {
-  return loadFarmData(folderWith({ 'farm-data.json': exampleWith(edits), ...files }))
+  return loadMiaConfig(folderWith({ 'farm-data.json': exampleWith(edits), ...files }))
+}
+
+export function problemsOf(edits: Edits, files: Files = {}): Promise<string[]> {
+  return placedProblems(exampleWith(edits), loadExample(edits, files))
 }
 
 /** Each error or warning. In place of its line and column stands the rest of the line from there. */
-export async function problemsOf(edits: Edits, files: Files = {}): Promise<string[]> {
-  const lines = exampleWith(edits).split('\n')
-  const problems = await loadExample(edits, files).then(
+export async function placedProblems(text: string, loading: Promise<LoadedFile>): Promise<string[]> {
+  const lines = text.split('\n')
+  const problems = await loading.then(
     ({ warnings }) => warnings,
     (error) => (error instanceof MillraceError ? error.problems : Promise.reject(error)),
   )
   return problems.map((problem) => {
-    const [, line, column] = /farm-data\.json:(\d+):(\d+)$/.exec(problem.place ?? '') ?? []
+    const [, line, column] = /(?:farm-data|config)\.json:(\d+):(\d+)$/.exec(problem.place ?? '') ?? []
     const place = line && `<${lines[Number(line) - 1]?.slice(Number(column) - 1).replace(/,$/, '')}>`
     return formatProblem({ ...problem, place })
       .replace(/\n +/, ' ')

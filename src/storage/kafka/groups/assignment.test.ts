@@ -95,3 +95,11 @@ test('jobs of one shard spread out as workers come, and move only to the one tha
   }
   expect(Math.min(...Object.values(counts))).toBeGreaterThan(20)
 })
+
+test('a member that keeps its shard does so whoever joins, and the newest has it once that member is gone', () => {
+  const lone = { shardCount: 1, keeps: true }
+  const [old, standby] = [member('old', { ...lone, owned: [0] }), member('standby', lone)]
+  const newer = member('newer', { ...lone, fingerprint: 'b', startedMs: 1 })
+  expect(assign(old, standby, newer)).toEqual({ old: [0], standby: [], newer: [] })
+  expect(assign(standby, newer)).toEqual({ standby: [], newer: [0] })
+})

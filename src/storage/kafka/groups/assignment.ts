@@ -12,6 +12,8 @@ export interface Candidate extends Edition {
   readonly owned: readonly number[]
   /** The group's generation in which it was given `owned`. */
   readonly generation: number
+  /** Its one shard stays with it while it lives, whoever joins: a successor would repeat its last messages. */
+  readonly keeps?: boolean | undefined
 }
 
 /** The one that started last. A tie is settled the same way in any order. */
@@ -34,6 +36,8 @@ export function assignShards(job: string, candidates: readonly Candidate[]): Map
   const result = new Map<string, number[]>(candidates.map(({ id }) => [id, []]))
   const edition = newest(candidates)
   if (!edition) return result
+  const keeper = findOwners(candidates).get(0)
+  if (keeper?.keeps) return result.set(keeper.id, [0])
   const { shardCount } = edition
   const eligible = candidates.filter((candidate) => agree(candidate, edition))
   const owners = shardCount === 1 ? new Map<number, Candidate>() : findOwners(eligible)

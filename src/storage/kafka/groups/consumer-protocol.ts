@@ -22,6 +22,7 @@ const subscription = z.object({
   owned: z.array(count),
   generation: z.int(),
   topics: z.array(z.object({ name: z.string(), partitions: count })),
+  keeps: z.boolean().optional(),
 })
 
 const share = z.object({

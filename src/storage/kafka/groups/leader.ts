@@ -33,7 +33,7 @@ export function allot(applicants: readonly Applicant[]): Allotment[] {
           partitions: partitionsOf(shards, member.shardCount, partitions),
         }))
         .filter(({ partitions }) => partitions.length > 0)
-      const outdated = !agree(member, edition ?? member)
+      const outdated = shards.length === 0 && !agree(member, edition ?? member)
       allotments.push({
         memberId: member.id,
         assignment: encodeAssignment(topics, { shards, outdated, strangers }),

@@ -28,6 +28,8 @@ export interface MemberSettings {
   readonly group: Group
   readonly routes: Routes
   readonly topics: () => Promise<Subscription['topics']>
+  /** Of a member with a store of its own. It signs its offsets, and keeps its work when others join. */
+  readonly signature?: string
   readonly clock: Clock
   readonly logger: Logger
   readonly onLeft: () => void
@@ -63,6 +65,7 @@ export class Member implements Membership {
       group,
       member: this.#seat,
       owns: (partition) => this.#holds(partition % application.shardCount),
+      signature: settings.signature,
       intervalMs: routes.settings.commitInterval,
       clock,
       logger,
@@ -89,6 +92,11 @@ export class Member implements Membership {
     } catch (error) {
       this.#log('warn', `A position cannot be shown in the consumer group: ${messageOf(error)}`)
     }
+  }
+
+  /** Commits the offsets that have been reported, now. It never rejects. */
+  flush(): Promise<void> {
+    return this.#progress.flush()
   }
 
   leave(): Promise<void> {
@@ -118,7 +126,7 @@ export class Member implements Membership {
   }
 
   async #join(): Promise<void> {
-    const { application, startedMs, topics } = this.#settings
+    const { application, startedMs, topics, signature } = this.#settings
     const { name: job, fingerprint, shardCount } = application
     const share = await this.#seat.join({
       job,
@@ -128,6 +136,7 @@ export class Member implements Membership {
       owned: [...(this.#held?.shards ?? [])],
       generation: this.#held?.generation ?? -1,
       topics: await topics(),
+      ...(signature !== undefined && { keeps: true }),
     })
     this.#mustJoin = false
     this.#succeed()

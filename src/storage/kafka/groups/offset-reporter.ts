@@ -17,6 +17,8 @@ export interface ReporterSettings {
   /** Who commits, where the worker is a member of a group of this name. */
   readonly member: Identity | undefined
   readonly owns: (partition: number) => boolean
+  /** Is stored beside each offset. */
+  readonly signature?: string | undefined
   readonly intervalMs: number
   readonly clock: Clock
   readonly logger: Logger
@@ -85,7 +87,7 @@ export class OffsetReporter {
   }
 
   async #commit(offsets: readonly PartitionOffset[]): Promise<void> {
-    const { group, member } = this.#settings
+    const { group, member, signature = '' } = this.#settings
     const topics = [...new Set(offsets.map(({ topic }) => topic))].map((name) => ({
       name,
       partitions: offsets
@@ -94,7 +96,7 @@ export class OffsetReporter {
           partitionIndex: partition,
           committedOffset: BigInt(offset),
           committedLeaderEpoch: -1,
-          committedMetadata: '',
+          committedMetadata: signature,
         })),
     }))
     const commitAs = ({ generation, memberId }: Identity): Promise<unknown> =>

@@ -4,6 +4,7 @@ import type { Headers, LoggedMessage } from '../../../model/message.ts'
 import { COMPRESSIONS } from '../settings.ts'
 import { CODECS } from './compression.ts'
 import { AT, BROKER_TIME, COMPRESSION_BITS, MAGIC } from './layout.ts'
+import { BYTES_MARK, NO_KEY } from './verbatim.ts'
 
 export interface Decoded {
   readonly messages: LoggedMessage[]
@@ -25,7 +26,7 @@ export function decodeBatch(batch: Buffer, stream: string, fromOffset: number, p
     const laterMs = fields.varint()
     const offset = baseOffset + fields.varint()
     if (offset >= fromOffset) {
-      const key = fields.text() ?? 'null'
+      const key = fields.text() ?? NO_KEY
       const payload = fields.text() || null
       const headers = fields.headers()
       const timeMs = isBrokerTime ? baseTimeMs : baseTimeMs + laterMs
@@ -94,7 +95,7 @@ class Fields {
     this.at += length
     const text = this.#bytes.toString('utf8', start, this.at)
     if (!text.includes('\ufffd') || isUtf8(this.#bytes.subarray(start, this.at))) return text
-    return `base64:${this.#bytes.toString('base64', start, this.at)}`
+    return BYTES_MARK + this.#bytes.toString('base64', start, this.at)
   }
 
   /** Of headers with the same name, the last holds. */

@@ -3,6 +3,7 @@ import type { Headers, Message } from '../../../model/message.ts'
 import { COMPRESSIONS, type Compression } from '../settings.ts'
 import { CODECS } from './compression.ts'
 import { AT, MAGIC, TRANSACTIONAL } from './layout.ts'
+import { type Field, verbatim, verbatimKey } from './verbatim.ts'
 
 /** Lets a broker tell a batch that is sent again from a new one, and a fenced producer from its successor. */
 export interface Stamp {
@@ -25,6 +26,8 @@ export interface BatchRequest {
   readonly stamp: Stamp
   readonly compression: Compression
   readonly timeMs: number
+  /** Writes a missing key, and bytes that are not UTF-8, as they were before they were read. */
+  readonly isVerbatim?: boolean
 }
 
 /** Before compression. It fits a topic with Kafka's default limit. A larger message travels alone. */
@@ -61,21 +64,24 @@ export function encodeBatch(request: BatchRequest): EncodedBatch {
 }
 
 /** The bytes are good until the next call. */
-function encodeRecords({ messages, from, countMax }: BatchRequest): EncodedBatch {
+function encodeRecords({ messages, from, countMax, isVerbatim = false }: BatchRequest): EncodedBatch {
   let out = scratch
   let at = 0
   let count = 0
   let lastHeaders: Headers | undefined
   let headerBytes: Buffer = NO_HEADERS
   for (; count < countMax && from + count < messages.length; count++) {
-    const { key, payload, headers } = messages[from + count] as Message
-    if (headers !== lastHeaders) headerBytes = encodeHeaders(headers)
+    const message = messages[from + count] as Message
+    const { headers } = message
+    const key = isVerbatim ? verbatimKey(message.key) : message.key
+    const payload = isVerbatim && message.payload !== null ? verbatim(message.payload) : message.payload
+    if (headers !== lastHeaders) headerBytes = encodeHeaders(headers, isVerbatim)
     lastHeaders = headers
-    const keyBytes = Buffer.byteLength(key)
+    const keyBytes = key === null ? -1 : Buffer.byteLength(key)
     // A tombstone has no value at all: compaction would keep one of zero bytes for ever.
     const payloadBytes = payload === null ? -1 : Buffer.byteLength(payload)
     const lengths = varintBytes(count) + varintBytes(keyBytes) + varintBytes(payloadBytes)
-    const size = 2 + lengths + keyBytes + Math.max(0, payloadBytes) + headerBytes.length
+    const size = 2 + lengths + Math.max(0, keyBytes) + Math.max(0, payloadBytes) + headerBytes.length
     if (at + VARINT_BYTES_MAX + size > out.length) {
       if (count > 0) break
       out = Buffer.allocUnsafe(VARINT_BYTES_MAX + size)
@@ -84,27 +90,33 @@ function encodeRecords({ messages, from, countMax }: BatchRequest): EncodedBatch
     out[at++] = 0 // attributes
     out[at++] = 0 // time since the batch's
     at = writeVarint(out, writeVarint(out, at, count), keyBytes)
-    at += out.write(key, at)
+    if (key !== null) at += writeField(out, at, key)
     at = writeVarint(out, at, payloadBytes)
-    if (payload !== null) at += out.write(payload, at)
+    if (payload !== null) at += writeField(out, at, payload)
     if (headerBytes === NO_HEADERS) out[at++] = 0
     else at += headerBytes.copy(out, at)
   }
   return { bytes: out.subarray(0, at), count }
 }
 
-function encodeHeaders(headers: Headers | undefined): Buffer {
+function encodeHeaders(headers: Headers | undefined, isVerbatim: boolean): Buffer {
   if (!headers) return NO_HEADERS
-  const texts = Object.entries(headers).flat()
+  const texts = Object.entries(headers)
+    .flat()
+    .map((text) => (isVerbatim ? verbatim(text) : text))
   const out = Buffer.allocUnsafe(
-    texts.reduce((sum, text) => sum + VARINT_BYTES_MAX + Buffer.byteLength(text), VARINT_BYTES_MAX),
+    texts.reduce<number>((sum, text) => sum + VARINT_BYTES_MAX + Buffer.byteLength(text), VARINT_BYTES_MAX),
   )
   let at = writeVarint(out, 0, texts.length / 2)
   for (const text of texts) {
     at = writeVarint(out, at, Buffer.byteLength(text))
-    at += out.write(text, at)
+    at += writeField(out, at, text)
   }
   return out.subarray(0, at)
+}
+
+function writeField(out: Buffer, at: number, field: Field): number {
+  return typeof field === 'string' ? out.write(field, at) : field.copy(out, at)
 }
 
 function zigzag(value: number): number {

@@ -60,6 +60,18 @@ test('bytes that are not UTF-8 come as base64, and the replacement character as 
   expect(decodeBatch(batch, 'a', 0).messages).toMatchObject([{ key: '\ufffd', payload: 'base64://56' }])
 })
 
+test('written verbatim, what stands for no key or for bytes is that again, and other text stays text', () => {
+  const messages = [
+    { stream: 'a', key: 'null', payload: 'base64://56', headers: { trace: 'base64:/w==' } },
+    { stream: 'a', key: 'base64:YWJj', payload: 'base64:/w' },
+  ]
+  const stamp = { producerId: -1n, epoch: 0, sequence: 0, transactional: false }
+  const request = { messages, from: 0, countMax: 2, stamp, compression: 'none', timeMs: 0 } as const
+  const { bytes } = encodeBatch({ ...request, isVerbatim: true })
+  expect(decodeBatch(bytes, 'a', 0).messages).toMatchObject(messages)
+  expect(bytes.toString('latin1').match(/null|base64:\S{2}/g)).toEqual(['base64:YW', 'base64:/w'])
+})
+
 test("a topic that stamps messages itself gives the broker's time", () => {
   const batch = stored(0, [message('a', 1)])
   batch.writeBigInt64BE(5000n, AT.latestTime)

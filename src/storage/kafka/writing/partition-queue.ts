@@ -5,6 +5,7 @@ import { errorId, refused } from '../errors.ts'
 import { type EncodedBatch, encodeBatch } from '../records/encode.ts'
 import { partitionOf } from '../records/partitioner.ts'
 import type { Route, Routes } from '../routes.ts'
+import { placer } from '../successor/placement.ts'
 import type { Produced } from '../wire/produce.ts'
 import type { Sequences } from './sequences.ts'
 
@@ -51,6 +52,7 @@ export class PartitionQueue {
         stamp: sequences.stamp(this.place),
         compression: this.route.compression,
         timeMs,
+        isVerbatim: this.route.placement !== undefined,
       })
       const { length } = this.#batch.bytes
       if (length <= SENDABLE_BYTES_MAX) break
@@ -100,6 +102,12 @@ export function queuesOf(
   topics: ReadonlyMap<string, Topic>,
 ): PartitionQueue[] {
   const byTopic = new Map<string, (PartitionQueue | undefined)[]>()
+  const placers = new Map(
+    streamsOf(messages).map((stream) => {
+      const { placement } = routes.of(stream)
+      return [stream, placement && placer(placement, topics.get(stream) as Topic)]
+    }),
+  )
   for (const message of messages) {
     const { name, leaders } = topics.get(message.stream) as Topic
     let queues = byTopic.get(name)
@@ -107,7 +115,8 @@ export function queuesOf(
       queues = leaders.map(() => undefined)
       byTopic.set(name, queues)
     }
-    const partition = partitionOf(message.partitionKey ?? message.key, queues.length)
+    const key = message.partitionKey ?? message.key
+    const partition = placers.get(message.stream)?.(key) ?? partitionOf(key, queues.length)
     queues[partition] ??= new PartitionQueue(routes.of(message.stream), partition)
     queues[partition].messages.push(message)
   }

@@ -20,7 +20,7 @@ export interface Entry {
 
 const PLACEHOLDER = /\{\{\w+\}\}/
 
-/** What is gathered while one Farm Data file is read. */
+/** What is gathered while one of Mia's files is read. */
 export class Reading {
   readonly entries: Entry[] = []
   readonly secrets: Secrets

@@ -22,8 +22,8 @@ const KEYS: Readonly<Record<string, readonly [key: string, fix: string]>> = {
   ],
 }
 
-/** Words a problem with a connection for somebody who has a Farm Data file and no millrace.yaml. */
-export function inFarmDataTerms(problem: Problem, file: string): Problem {
+/** Words a problem with a connection for somebody who has one of Mia's files and no millrace.yaml. */
+export function inLibrdkafkaTerms(problem: Problem, file: string): Problem {
   const [, stream, setting = ''] =
     /^log\.(?:topics\.(.+)\.connection\.)?(.+)$/.exec(problem.place ?? '') ?? []
   if (!Object.hasOwn(KEYS, setting)) return problem

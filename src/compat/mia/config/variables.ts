@@ -1,4 +1,4 @@
-// Farm Data's environment variables, but for CONFIGURATION_FOLDER.
+// The environment variables of Mia's services, but for CONFIGURATION_FOLDER and HTTP_PORT.
 
 import type { Problem } from '../../../model/problem.ts'
 

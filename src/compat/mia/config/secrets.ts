@@ -19,7 +19,7 @@ export type SecretReference = z.output<typeof secretReference>
 
 const BASE64 = /^(?:[\w+/-]{4})*(?:[\w+/-]{2}(?:==)?|[\w+/-]{3}=?)?$/
 
-/** Reads what a Farm Data file refers to. Its errors name the variable or the file, and never the value. */
+/** Reads what one of Mia's files refers to. Its errors name the variable or the file, and never the value. */
 export class Secrets {
   readonly #folder: string
   readonly #variables: Variables
@@ -35,7 +35,7 @@ export class Secrets {
     return reference.encoding ? fromBase64(text) : text
   }
 
-  /** A relative path begins beside the Farm Data file or, if nothing is there, in the current folder. */
+  /** A relative path begins beside the configuration file or, if nothing is there, in the current folder. */
   locate(path: string): string {
     const beside = resolve(this.#folder, path)
     return !existsSync(beside) && existsSync(path) ? resolve(path) : beside

@@ -17,7 +17,7 @@ const KAFKA_RULES: readonly Rule[] = [
   ],
   [/^(request\.required\.)?acks$/, 'Millrace always waits for all replicas in sync', /^(all|-1)$/],
   [/^enable\.idempotence$/, 'the producer is always idempotent', /^true$/],
-  [/^allow\.auto\.create\.topics$/, 'with a Farm Data file, Millrace creates no topics', /^false$/],
+  [/^allow\.auto\.create\.topics$/, 'with this file, Millrace creates no topics', /^false$/],
   [/^isolation\.level$/, 'Millrace reads only committed transactions', /^read_committed$/],
   [/^partitioner$/, "Millrace uses the Java client's partitioner, murmur2", /^murmur2(_random)?$/],
   [

@@ -2,22 +2,25 @@ import { existsSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
 import { MillraceError, type Problem } from '../../../model/problem.ts'
+import { noteFile } from '../../../project/files.ts'
 
 /** In order of preference. */
 const FILE_NAMES = ['farm-data.json', 'config.json']
 
-/** The folder that Farm Data itself would read, if it is named or holds a file. */
+/** The folder that Farm Data or the Stream Processor would read, if it is named or holds a file. */
 export function defaultConfigFolder(): string | undefined {
   if (process.env.CONFIGURATION_FOLDER) return process.env.CONFIGURATION_FOLDER
-  const usual = join(homedir(), '.df', 'aggregation')
-  return configFilesIn(usual).length > 0 ? usual : undefined
+  const usual = ['aggregation', 'stream-processor'].map((name) => join(homedir(), '.df', name))
+  return usual.find((folder) => configFilesIn(folder).length > 0)
 }
 
-export function configFilesIn(folder: string): string[] {
-  return FILE_NAMES.map((name) => join(folder, name)).filter((file) => existsSync(file))
+function configFilesIn(folder: string): string[] {
+  const files = FILE_NAMES.map((name) => join(folder, name))
+  files.forEach(noteFile)
+  return files.filter((file) => existsSync(file))
 }
 
-/** The Farm Data file, given that or its folder. */
+/** The file, given that or its folder. */
 export function findConfigFile(path: string): { file: string; warnings: Problem[] } {
   if (existsSync(path) && !statSync(path).isDirectory()) return { file: path, warnings: [] }
   const [file, ...others] = configFilesIn(path)
@@ -25,7 +28,7 @@ export function findConfigFile(path: string): { file: string; warnings: Problem[
     throw new MillraceError('project', {
       code: 'no-project',
       cause: existsSync(path) ? `${path} holds no ${FILE_NAMES.join(' or ')}.` : `there is no ${path}.`,
-      fix: 'Give -c or CONFIGURATION_FOLDER the folder of a Farm Data file. For a millrace.yaml, use -p.',
+      fix: 'Give -c or CONFIGURATION_FOLDER the folder of a Farm Data or a Stream Processor. For a millrace.yaml, use -p.',
     })
   }
   const warnings = others.map((other) => ({

@@ -1,5 +1,12 @@
 import { afterEach, expect, test, vi } from 'vitest'
-import { BROKERS, type Edits, type Files, loadExample, problemsOf, STATE } from '../testing/config-files.ts'
+import {
+  BROKERS,
+  type Edits,
+  type Files,
+  loadExample,
+  problemsOf,
+  STATE,
+} from '../../farm-data/testing/config-files.ts'
 
 const PASSWORD = 'p#ss=w;rd é'
 const ENCODED = Buffer.from(PASSWORD).toString('base64')
