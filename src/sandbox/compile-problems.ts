@@ -5,6 +5,8 @@ import { dirname, extname, isAbsolute, join, resolve } from 'node:path'
 import type { Message } from 'esbuild'
 import type { Problem } from '../model/problem.ts'
 
+export const URL_IMPORT = 'A script cannot import from a URL.'
+
 const UNRESOLVED = /^Could not resolve "(.*)"$/
 const PACKAGE = /.*(?:^|\/)node_modules\/((?:@[^/]+\/)?[^/]+)/
 const ENDINGS = ['', '.ts', '.js', '.json', '/index.ts', '/index.js']
@@ -13,7 +15,19 @@ export function problemOf(message: Message, script: string): Problem {
   const { text, location } = message
   const place = location ? `${location.file}:${location.line}:${columnOf(location)}` : script
   const wanted = UNRESOLVED.exec(text)?.[1]
+  if (wanted !== undefined && message.notes.some((note) => note.location?.file.endsWith('package.json'))) {
+    const cause = `The package "${packageOf(wanted)}" is installed, but offers no "${wanted}" for use outside Node.`
+    return {
+      code: 'script-package',
+      place,
+      cause,
+      fix: 'Import a path that it exports, or use another package.',
+    }
+  }
   if (wanted !== undefined) return { place, ...unresolved(wanted, PACKAGE.exec(location?.file ?? '')?.[1]) }
+  if (text === URL_IMPORT) {
+    return { code: 'script-import', place, cause: text, fix: 'Install the package, or save the file.' }
+  }
   if (text.startsWith('No loader is configured')) {
     const cause = `A script cannot use a file of the type "${extname(text)}".`
     return { code: 'script-import', place, cause, fix: 'Use .js, .mjs, .cjs, .ts, .mts, .cts or .json.' }
@@ -25,10 +39,11 @@ export function problemOf(message: Message, script: string): Problem {
   return { code: 'script-syntax', place, cause, fix: 'Correct the code at that place.' }
 }
 
-/** The files whose coming could mend a failed import. */
+/** The files whose coming or change could mend the error. */
 export function candidatesFor({ text, location }: Message, root: string): string[] {
   const wanted = UNRESOLVED.exec(text)?.[1]
-  if (wanted === undefined || isBuiltin(wanted) || !location) return []
+  if (!location) return []
+  if (wanted === undefined || isBuiltin(wanted)) return [resolve(root, location.file)]
   if (!isPath(wanted))
     return [join(root, 'package.json'), join(root, 'node_modules', packageOf(wanted), 'package.json')]
   const path = resolve(root, dirname(location.file), wanted)

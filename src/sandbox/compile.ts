@@ -1,8 +1,9 @@
 import { readFile, realpath, stat } from 'node:fs/promises'
 import { extname, relative, resolve, sep } from 'node:path'
-import type { BuildFailure, Loader, Plugin } from 'esbuild'
-import { candidatesFor, problemOf } from './compile-problems.ts'
+import type { BuildFailure, Loader, OnLoadResult, Plugin } from 'esbuild'
+import { candidatesFor, problemOf, URL_IMPORT } from './compile-problems.ts'
 import type { Script } from './contract.ts'
+import { markLongNumbers } from './long-numbers.ts'
 import { ScriptError } from './script-error.ts'
 
 const PROBLEMS_MAX = 10
@@ -71,16 +72,35 @@ function reader(files: Set<string>): Plugin {
   return {
     name: 'millrace',
     setup(build) {
+      // esbuild would leave these for the engine to fetch.
+      build.onResolve({ filter: /^(https?:)?\/\// }, () => ({ errors: [{ text: URL_IMPORT }] }))
       build.onLoad({ filter: /./, namespace: 'file' }, async ({ path }) => {
         files.add(path)
         const loader = LOADERS[extname(path).toLowerCase()]
         if (!loader) return { errors: [{ text: `No loader is configured for ${path}` }] }
         // What cannot be read is left to esbuild, which has its own words for that, and for a package's empty stand-ins.
         const bytes = await readFile(path).catch(() => undefined)
-        return bytes && { contents: decode(bytes), loader }
+        if (!bytes) return undefined
+        const contents = decode(bytes)
+        return loader === 'json' && holdsLongNumbers(contents) ? exactJson(contents) : { contents, loader }
       })
     },
   }
+}
+
+/** Text that is not JSON is left to esbuild, which tells the place. */
+function holdsLongNumbers(json: string): boolean {
+  try {
+    JSON.parse(json)
+    return markLongNumbers(json, '') !== undefined
+  } catch {
+    return false
+  }
+}
+
+/** As literals the numbers would be rounded, while the sandbox's `JSON.parse` keeps them. */
+function exactJson(json: string): OnLoadResult {
+  return { contents: `module.exports = JSON.parse(${JSON.stringify(json)})`, loader: 'js' }
 }
 
 function decode(bytes: Buffer): string {

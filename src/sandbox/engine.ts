@@ -1,7 +1,16 @@
 import { randomUUID } from 'node:crypto'
 import { formatBytes } from '../model/bytes.ts'
-import { messageOf } from '../model/problem.ts'
-import { memoryFault, outputFault, RECURSION, thrownFault, timeoutFault, UNSETTLED } from './faults.ts'
+import {
+  crashFault,
+  cutShort,
+  memoryFault,
+  NO_TEXT,
+  outputFault,
+  RECURSION,
+  thrownFault,
+  timeoutFault,
+  UNSETTLED,
+} from './faults.ts'
 import { watchBuiltIns } from './guest/built-ins.ts'
 import { makeFormat } from './guest/format.ts'
 import { installJson } from './guest/json.ts'
@@ -12,6 +21,8 @@ import { type Fault, type Level, type Recipe, SCRIPT_FILE } from './protocol.ts'
 
 const ASKS_MAX = 10_000
 const ASKED_BYTES_MAX = 64 * 2 ** 20
+/** For how long failures at one place count as one. */
+const RETEST_MS = 20
 
 /** What an engine needs of its thread. */
 export interface Surroundings {
@@ -20,6 +31,9 @@ export interface Surroundings {
   log(level: Level, line: string): void
   isOverdue(): boolean
 }
+
+const ENTRIES = ['adopt', 'call', 'callPlain', 'describe', 'stack', 'intact'] as const
+type Entries = Record<keyof Guest, Value>
 
 /** Unwinds the machine. */
 const HALT = Symbol('halt')
@@ -32,11 +46,12 @@ export class Engine {
   readonly #recipe: Recipe
   readonly #around: Surroundings
   readonly #mark = randomUUID()
-  readonly #guest: Record<keyof Guest, Value>
-  readonly #yes: Value
+  readonly #guest: Entries
+  #input: Value
   /** The first reason found to fail the call in progress, which holds whatever the script does next. */
   #verdict: Fault | undefined
   #interrupted = false
+  #tested: { stack: string | undefined; atMs: number } | undefined
   #asks = 0
   #askedBytes = 0
 
@@ -50,11 +65,8 @@ export class Engine {
       harness: ${recipe.harness}, setUp: ${JSON.stringify(recipe.setUp)}, mark: '${this.#mark}' }`
     const start = machine.evaluate(`(${names}) => (${prelude})(${parts}, { ${names} })`, '<sandbox>')
     const guest = machine.call(start, ...doors.map(([, door]) => this.#newDoor(door)))
-    const [adopt, call, describe, stack, intact] = ['adopt', 'call', 'describe', 'stack', 'intact'].map(
-      (name) => machine.get(guest, name),
-    ) as [Value, Value, Value, Value, Value]
-    this.#guest = { adopt, call, describe, stack, intact }
-    this.#yes = machine.newText('yes')
+    this.#guest = Object.fromEntries(ENTRIES.map((name) => [name, machine.get(guest, name)])) as Entries
+    this.#input = machine.newText('')
     machine.onPoll = () => this.#poll()
   }
 
@@ -79,18 +91,12 @@ export class Engine {
     this.#asks = 0
     this.#askedBytes = 0
     try {
-      const text = machine.newText(input)
-      let called: Value
-      try {
-        called = mayHoldLongNumbers(input)
-          ? machine.call(this.#guest.call, text, this.#yes)
-          : machine.call(this.#guest.call, text)
-      } catch (error) {
-        if (error instanceof Thrown) machine.free(text)
-        throw error
-      }
-      machine.free(text)
-      const result = this.#finish(called)
+      machine.collector.collectIfDue()
+      machine.free(this.#input)
+      this.#input = machine.newText(input)
+      const entry = mayHoldLongNumbers(input) ? this.#guest.call : this.#guest.callPlain
+      const result = this.#finish(machine.call(entry, this.#input))
+      if (!machine.isText(result)) this.#halt(NO_TEXT)
       const length = machine.lengthOf(result)
       const output = length > limits.outputBytes ? undefined : machine.textOf(result, length)
       machine.free(result)
@@ -115,16 +121,16 @@ export class Engine {
     let fault: Fault | undefined
     try {
       if (!(error instanceof Thrown)) throw error
-      fault = this.#described(this.#take(this.#machine.call(this.#guest.describe, error.value)))
+      const description = this.#take(this.#machine.call(this.#guest.describe, error.value))
+      fault = thrownFault(description, this.#recipe.limits)
       this.#machine.free(error.value)
       if (this.sound && !this.#machine.exhausted) {
         this.#machine.drain()
-        this.sound &&= fault.kind === 'thrown' && this.#take(this.#machine.call(this.#guest.intact)) !== ''
+        this.sound &&= fault.kind === 'thrown' && this.#isIntact(fault)
       }
     } catch (crash) {
       this.sound = false
-      // V8 raises this when the thread's own stack is full.
-      fault ??= crash instanceof RangeError ? RECURSION : crashFault(crash)
+      fault ??= crashFault(crash)
     }
     if (this.#machine.exhausted) this.sound = false
     const verdict = this.#machine.exhausted ? memoryFault(this.#recipe.limits) : this.#verdict
@@ -134,17 +140,18 @@ export class Engine {
     return { ...verdict, stack: (thrownHere && fault.stack) || this.#verdict?.stack }
   }
 
-  #described(description: string): Fault {
-    const end = description.lastIndexOf('\0')
-    return {
-      ...thrownFault(description.slice(0, end), this.#recipe.limits),
-      stack: description.slice(end + 1),
-    }
+  /** A script that has spoilt a built-in would fail every later call. The test takes as long as 30 small calls. */
+  #isIntact({ stack }: Fault): boolean {
+    const nowMs = performance.now()
+    if (this.#tested && stack === this.#tested.stack && nowMs - this.#tested.atMs < RETEST_MS) return true
+    this.#tested = { stack, atMs: nowMs }
+    return this.#take(this.#machine.call(this.#guest.intact)) !== ''
   }
 
   /** An async function turns an interrupt into a rejection, which can be caught. So there is no second warning. */
   #poll(): boolean {
     if (this.#interrupted) throw HALT
+    this.#machine.collector.collectIfDue()
     if (!this.#machine.exhausted && !this.#around.isOverdue()) return false
     this.#interrupted = true
     this.#condemn(timeoutFault(this.#recipe.limits))
@@ -156,7 +163,7 @@ export class Engine {
     if (this.#verdict) return
     this.#verdict = fault
     if (this.#machine.exhausted) return
-    this.#verdict = { ...fault, stack: this.#take(this.#machine.call(this.#guest.stack)) }
+    this.#verdict = { ...fault, stack: cutShort(this.#take(this.#machine.call(this.#guest.stack))) }
   }
 
   #halt(fault: Fault): never {
@@ -179,13 +186,13 @@ export class Engine {
     return {
       ask: (request) => this.#ask(request),
       refuse: (cause) => {
-        this.#verdict ??= { kind: 'refused', cause }
+        this.#verdict ??= { kind: 'refused', cause: cutShort(cause) }
       },
       fail: (description) => {
-        this.#verdict ??= this.#described(description)
+        this.#verdict ??= thrownFault(description, this.#recipe.limits)
       },
       mayLog: () => (this.#around.mayLog() ? '' : undefined),
-      log: (level, line) => void this.#around.log(level as Level, line),
+      log: (level, line) => void this.#around.log(level as Level, cutShort(line)),
       markLongNumbers: (text) => markLongNumbers(text, this.#mark),
       now: () => String(performance.now()),
     }
@@ -193,8 +200,14 @@ export class Engine {
 
   #newDoor(door: (...texts: string[]) => string | undefined): Value {
     return this.#machine.newFunction((values) => {
-      const result = door(...values.map((value) => this.#machine.textOf(value)))
-      return result === undefined ? undefined : this.#machine.newText(result)
+      try {
+        const result = door(...values.map((value) => this.#machine.textOf(value)))
+        return result === undefined ? undefined : this.#machine.newText(result)
+      } catch (error) {
+        // Passing text fails only for want of memory or stack, and unwinding from here leaves the machine unsound.
+        if (error instanceof Thrown) this.#verdict ??= RECURSION
+        throw error instanceof Thrown ? HALT : error
+      }
     })
   }
 
@@ -207,8 +220,4 @@ export class Engine {
 
 function fits(text: string, bytes: number): boolean {
   return text.length * 3 <= bytes || Buffer.byteLength(text) <= bytes
-}
-
-function crashFault(crash: unknown): Fault {
-  return { kind: 'thrown', cause: `The script broke its engine: ${messageOf(crash)}.` }
 }

@@ -1,6 +1,9 @@
 import { formatBytes } from '../model/bytes.ts'
+import { messageOf } from '../model/problem.ts'
 import type { SandboxLimits } from './contract.ts'
 import type { Fault } from './protocol.ts'
+
+const TEXT_LENGTH_MAX = 8000
 
 const ABSENT = new Set(
   `require module exports process Buffer __dirname __filename fetch XMLHttpRequest WebSocket setTimeout
@@ -13,6 +16,11 @@ const ABSENT = new Set(
 export const UNSETTLED: Fault = {
   kind: 'unsettled',
   cause: 'The script waits for a promise that nothing will ever settle.',
+}
+
+export const NO_TEXT: Fault = {
+  kind: 'refused',
+  cause: 'The result could not be read. The script may have replaced a built-in function.',
 }
 
 export const RECURSION: Fault = {
@@ -33,11 +41,32 @@ export function outputFault({ outputBytes }: SandboxLimits): Fault {
   return { kind: 'output', cause: `The script gave back more than ${formatBytes(outputBytes)}.` }
 }
 
-/** `text` is an error's name and message, or a sentence on what else was thrown. */
-export function thrownFault(text: string, limits: SandboxLimits): Fault {
+/** What came out of a machine that is not its code's own error. V8 raises one when the thread's stack is full. */
+export function crashFault(crash: unknown): Fault {
+  if (crash instanceof RangeError && crash.message.includes('call stack')) return RECURSION
+  return { kind: 'thrown', cause: `The script broke its engine: ${messageOf(crash)}.` }
+}
+
+/** The guest cuts its text too, but with methods that a script can replace. */
+export function cutShort(text: string): string {
+  return text.length > TEXT_LENGTH_MAX ? `${text.slice(0, TEXT_LENGTH_MAX)}…` : text
+}
+
+/** Takes the result of `Guest.describe`. */
+export function thrownFault(description: string, limits: SandboxLimits): Fault {
+  const end = description.lastIndexOf('\0')
+  return {
+    ...faultFrom(cutShort(description.slice(0, end)), limits),
+    stack: cutShort(description.slice(end + 1)),
+  }
+}
+
+function faultFrom(text: string, limits: SandboxLimits): Fault {
   if (/^(Internal|Syntax)Error: stack overflow$/.test(text)) return RECURSION
   if (/^InternalError: (out of memory|string too long)/.test(text)) return memoryFault(limits)
-  const name = /^ReferenceError: '?(\w+)'? is not defined$/.exec(text)?.[1]
+  // The bundler stands in for a `require` that it cannot follow.
+  const name =
+    /^(?:ReferenceError: '|Error: Dynamic )(\w+)(?:' is not defined| of .* is not supported)$/.exec(text)?.[1]
   const note =
     name && ABSENT.has(name) ? ` The sandbox has no ${name}: it is neither Node nor a browser.` : ''
   return { kind: 'thrown', cause: `${text}${/[.!?]$/.test(text) ? '' : '.'}${note}` }

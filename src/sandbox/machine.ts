@@ -1,5 +1,5 @@
-// QuickJS through its C interface. The handles of quickjs-emscripten-core cost a fifth of a small call, write to
-// address 0 when memory runs out, and catch what a callback throws, which here is how a call is cut short.
+// QuickJS through its C interface. The handles of quickjs-emscripten-core write to address 0 when memory runs out,
+// and catch what a callback throws, which here is how a call is cut short.
 
 import { readFile } from 'node:fs/promises'
 import { createRequire } from 'node:module'
@@ -20,27 +20,21 @@ import {
   type QuickJSEmscriptenModule,
   type QuickJSFFI,
   type QuickJSSyncVariant,
-  type UInt32Pointer,
 } from 'quickjs-emscripten-core'
+import { Collector } from './collector.ts'
+import type { Memory } from './memory.ts'
 
 /** Node's types leave it out. */
-declare const WebAssembly: {
-  compile(bytes: Uint8Array): Promise<object>
-  Memory: new (pages: { initial: number; maximum: number }) => { buffer: ArrayBuffer; grow(): unknown }
-}
+declare const WebAssembly: { compile(bytes: Uint8Array): Promise<object> }
 
 /** Whoever is given one frees it, unless it is to last as long as the machine. */
 export type Value = JSValuePointer
 
-const PAGE_BYTES = 2 ** 16
-/** The build's own stack and data lie below its heap, and it takes no memory smaller than the minimum. */
-const RESERVED_BYTES = 5.25 * 2 ** 20
-const MEMORY_BYTES_MIN = 16 * 2 ** 20
-const STACK_BYTES = 2 ** 20
+/** About 2,200 calls deep. */
+const STACK_BYTES = 384 * 2 ** 10
 const ARGUMENTS_MAX = 16
 const WORD_BYTES = 4
-/** A C string ends at a NUL, and UTF-8 has no lone surrogates. */
-const NOT_A_C_STRING = /[\0\p{Surrogate}]/u
+const LONE_SURROGATE = /\p{Surrogate}/u
 
 /** What the code in the machine threw. The machine is sound. */
 export class Thrown {
@@ -53,12 +47,12 @@ export class Thrown {
 
 let compiled: Promise<object> | undefined
 
-/** One instance with a memory of its own. Once anything but `Thrown` has come out of it, it is only fit to drop. */
+/** One instance. Once anything but `Thrown` has come out of it, it is only fit to drop. */
 export class Machine {
-  /** Whether an allocation has ever failed, whoever caught that. */
-  exhausted = false
   /** Is called now and then while code runs. True raises an error there that `catch` does not see. */
   onPoll: () => boolean = () => false
+  readonly collector: Collector
+  readonly #memory: Memory
   readonly #module: QuickJSEmscriptenModule
   readonly #ffi: QuickJSFFI
   readonly #heap: Buffer
@@ -66,35 +60,34 @@ export class Machine {
   readonly #context: JSContextPointer
   readonly #scratch: number
   readonly #functions: ((values: Value[]) => Value | undefined)[] = []
+  readonly #length: Value
   readonly #quote: Value
   readonly #unquote: Value
 
-  static async create(memoryBytes: number): Promise<Machine> {
+  /** The machine that had the memory before is ruined. */
+  static async create(memory: Memory): Promise<Machine> {
     const path = createRequire(import.meta.url).resolve('@jitl/quickjs-wasmfile-release-sync/wasm')
     compiled ??= readFile(path).then(WebAssembly.compile)
-    // The system gives pages only as they are touched. So the memory is whole at once, and a wish for more is an overrun.
-    const pages = Math.ceil(Math.max(MEMORY_BYTES_MIN, memoryBytes + RESERVED_BYTES) / PAGE_BYTES)
-    const wasmMemory = new WebAssembly.Memory({ initial: pages, maximum: pages })
+    memory.clear()
     const variant = newVariant(release as unknown as QuickJSSyncVariant, {
       wasmModule: await compiled,
-      wasmMemory,
+      wasmMemory: memory.wasm,
       emscriptenModule: { printErr() {} } as object,
     })
     const load = (await variant.importModuleLoader()) as () => Promise<QuickJSEmscriptenModule>
     const module = await load()
-    const machine = new Machine(module, new (await variant.importFFI())(module), wasmMemory.buffer)
-    wasmMemory.grow = () => {
-      machine.exhausted = true
-      throw new RangeError('The memory is full')
-    }
-    return machine
+    return new Machine(module, new (await variant.importFFI())(module), memory)
   }
 
-  private constructor(module: QuickJSEmscriptenModule, ffi: QuickJSFFI, memory: ArrayBuffer) {
+  private constructor(module: QuickJSEmscriptenModule, ffi: QuickJSFFI, memory: Memory) {
     this.#module = module
     this.#ffi = ffi
-    this.#heap = Buffer.from(memory)
+    this.#memory = memory
+    this.#heap = memory.bytes
     this.#runtime = ffi.QTS_NewRuntime()
+    this.collector = new Collector(memory, module, this.#runtime, () => {
+      this.free(ffi.QTS_NewObject(this.#context))
+    })
     this.#context = ffi.QTS_NewContext(this.#runtime, 0 as IntrinsicsFlags)
     this.#scratch = this.#allocate(ARGUMENTS_MAX * WORD_BYTES)
     const callbacks: Partial<QuickJSEmscriptenModule['callbacks']> = {
@@ -109,8 +102,13 @@ export class Machine {
     Object.assign(module, { callbacks })
     ffi.QTS_RuntimeSetMaxStackSize(this.#runtime, STACK_BYTES)
     ffi.QTS_RuntimeEnableInterruptHandler(this.#runtime)
+    this.#length = this.newText('length')
     this.#quote = this.evaluate('JSON.stringify', '<sandbox>')
     this.#unquote = this.evaluate('JSON.parse', '<sandbox>')
+  }
+
+  get exhausted(): boolean {
+    return this.#memory.exhausted
   }
 
   /** A module gives its exports, or a promise of them. */
@@ -156,22 +154,33 @@ export class Machine {
   }
 
   newText(text: string): Value {
-    if (NOT_A_C_STRING.test(text)) {
+    const bytes = Buffer.byteLength(text)
+    // A C string ends at a NUL, and UTF-8 has no lone surrogates.
+    if (text.includes('\0') || (bytes > text.length && LONE_SURROGATE.test(text))) {
       const quoted = this.newText(JSON.stringify(text))
       const value = this.call(this.#unquote, quoted)
       this.free(quoted)
       return value
     }
-    const copy = this.#copyIn(text, Buffer.byteLength(text))
+    const copy = this.#copyIn(text, bytes)
     const value = this.#ffi.QTS_NewString(this.#context, copy)
     this.#module._free(copy as never)
     return this.#checked(value)
   }
 
+  isText(value: Value): boolean {
+    const type = this.#ffi.QTS_Typeof(this.#context, value)
+    const isText = this.#heap.toString('latin1', type, type + 'string'.length) === 'string'
+    this.#module._free(type)
+    return isText
+  }
+
   /** In UTF-16 units, without a copy. */
   lengthOf(text: Value): number {
-    const status = this.#ffi.QTS_GetLength(this.#context, this.#scratch as UInt32Pointer, text)
-    return status < 0 ? 0 : this.#heap.readUInt32LE(this.#scratch)
+    const value = this.#checked(this.#ffi.QTS_GetProp(this.#context, text, this.#length))
+    const length = this.#ffi.QTS_GetFloat64(this.#context, value)
+    this.free(value)
+    return length
   }
 
   /** The value has to be a string. */
@@ -221,7 +230,7 @@ export class Machine {
   #allocate(bytes: number): number {
     const start = this.#module._malloc(bytes)
     if (start !== 0) return start
-    this.exhausted = true
+    this.#memory.exhausted = true
     throw new Error('The memory is full')
   }
 }

@@ -5,14 +5,18 @@ import { type MessagePort, parentPort, receiveMessageOnPort, workerData } from '
 import { Engine, type Surroundings } from './engine.ts'
 import { LineRate } from './line-rate.ts'
 import { Machine } from './machine.ts'
+import { Memory } from './memory.ts'
 import { Cell, CONDEMNED, type Fault, IDLE, type Order, type Report, type ThreadData } from './protocol.ts'
 
 const CHUNK_OUTCOMES = 256
 const CHUNK_LENGTH = 2 ** 18
 const CHUNK_MS = 10
+/** An answer from memory comes sooner than a thread falls asleep and wakes. */
+const SPIN_MS = 0.05
 const SERIAL_MAX = 2 ** 30
 
 const { recipe, cells, port } = workerData as ThreadData
+const memory = new Memory(recipe.limits.memoryBytes)
 const rate = new LineRate()
 let engine: Engine | undefined
 let serial = 0
@@ -29,7 +33,10 @@ const surroundings: Surroundings = {
     heard = true
     Atomics.store(cells, Cell.answered, 0)
     send({ request })
-    while (Atomics.load(cells, Cell.answered) === 0) Atomics.wait(cells, Cell.answered, 0)
+    const sleepAt = performance.now() + SPIN_MS
+    while (Atomics.load(cells, Cell.answered) === 0) {
+      if (performance.now() > sleepAt) Atomics.wait(cells, Cell.answered, 0)
+    }
     return receiveMessageOnPort(port)?.message
   },
   mayLog: () => rate.admit(performance.now()),
@@ -61,8 +68,7 @@ function end(): void {
 /** The top level has a time limit of its own. A fault in it is that of the call which needed the engine. */
 async function load(index: number): Promise<Fault | undefined> {
   if (outcomes.length > 0) send({})
-  engine = undefined
-  engine = new Engine(await Machine.create(recipe.limits.memoryBytes), recipe, surroundings)
+  engine = new Engine(await Machine.create(memory), recipe, surroundings)
   begin(index)
   const fault = engine.load()
   end()

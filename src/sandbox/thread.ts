@@ -12,8 +12,11 @@ import {
 } from './protocol.ts'
 import { Watchdog } from './watchdog.ts'
 
-/** Enough for QuickJS to reach its own limit first, and so to tell the place. */
-const STACK_MIB = 32
+/**
+ * Enough for a script's calls to reach QuickJS's own limit first, which tells the place. No more, as it is this stack that
+ * stops `JSON.stringify`, whose time grows with the square of the depth.
+ */
+const STACK_MIB = 2
 
 export interface Listener {
   ask(request: string): Promise<string>
@@ -59,6 +62,7 @@ export class Thread {
       if (error.code === 'ERR_WORKER_OUT_OF_MEMORY') this.#lose(memoryFault(recipe.limits))
       else this.#abandon(error)
     })
+    this.#worker.on('exit', () => this.#abandon(new Error("The sandbox's thread has ended")))
     this.#worker.unref()
     this.#port = port1.on('message', (report: Report) => this.#hear(report))
     this.#port.unref()
@@ -72,6 +76,7 @@ export class Thread {
   async obey(order: Order, listener: Listener, signal?: AbortSignal): Promise<Casualty | undefined> {
     const stop = (): void => void Atomics.store(this.#cells, Cell.stop, signal?.aborted ? 1 : 0)
     stop()
+    Atomics.store(this.#cells, Cell.index, 0)
     signal?.addEventListener('abort', stop)
     const timer = setInterval(() => {
       if (this.#watchdog.check()) this.#lose(timeoutFault(this.#recipe.limits))

@@ -15,17 +15,19 @@ export function watchBuiltIns(): () => () => boolean {
     iterator,
     ...classes.flatMap((kind) => [kind, kind.prototype]),
   ]
+  const globals = ownKeys(globalThis)
 
   /** Uses no method and no iterator, as the script may have replaced any of them. */
   function members(): unknown[] {
     const found: unknown[] = []
     setPrototypeOf(found, null)
     for (let at = 0; at < owners.length; at++) {
-      const names = ownKeys(owners[at])
+      // Globals that the script adds are its own variables.
+      const names = at === 0 ? globals : ownKeys(owners[at])
       found[found.length] = isExtensible(owners[at])
       for (let next = 0; next < names.length; next++) {
-        const member = getOwnPropertyDescriptor(owners[at], names[next] as string) as PropertyDescriptor
-        found[found.length] = member.value ?? member.get
+        const member = getOwnPropertyDescriptor(owners[at], names[next] as string)
+        found[found.length] = member?.value ?? member?.get
       }
     }
     return found

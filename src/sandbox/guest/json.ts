@@ -23,9 +23,11 @@ export function installJson(mark: string, markLongNumbers: (text: string) => str
   const startsWith = unbound<string, [string], boolean>(String.prototype.startsWith)
   const exec = unbound<RegExp, [string], unknown>(RegExp.prototype.exec)
   const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/
+  const FIELD = { writable: true, enumerable: true, configurable: true }
   const opening = `"${mark}`
   let writing = false
   let marks = 0
+  let anyExact = false
 
   function checked(value: unknown): string {
     const text = `${value}`
@@ -33,10 +35,14 @@ export function installJson(mark: string, markLongNumbers: (text: string) => str
     throw new SyntaxError(`${nativeStringify(slice(text, 0, 50))} is not a JSON number`)
   }
 
-  function toJson(digits: string): string {
-    if (!writing) return digits
+  function marked(number: string): string {
     marks++
-    return mark + digits
+    return mark + number
+  }
+
+  /** `stringify` gives `toJSON` a name. Anyone else gets the digits as text. */
+  function toJson(kind: 'n' | 'x', digits: string, name: unknown): string {
+    return writing && typeof name === 'string' ? marked(kind + digits) : digits
   }
 
   class ExactNumber {
@@ -45,6 +51,7 @@ export function installJson(mark: string, markLongNumbers: (text: string) => str
     constructor(text: unknown) {
       this.text = checked(text)
       freeze(this)
+      anyExact = true
     }
 
     toString(): string {
@@ -56,8 +63,8 @@ export function installJson(mark: string, markLongNumbers: (text: string) => str
     }
 
     /** A library's deep copy is not frozen, so the text is checked again. */
-    toJSON(): string {
-      return toJson(checked(this.text))
+    toJSON(name?: unknown): string {
+      return toJson('x', checked(this.text), name)
     }
   }
 
@@ -65,17 +72,22 @@ export function installJson(mark: string, markLongNumbers: (text: string) => str
     return typeof value === 'string' && startsWith(value, mark)
   }
 
+  function numberOf(text: string): bigint | ExactNumber {
+    const digits = slice(text, mark.length + 1)
+    return text[mark.length] === 'n' ? toBigInt(digits) : new ExactNumber(digits)
+  }
+
   function unmark(_name: string, value: unknown): unknown {
-    if (!isMarked(value)) return value
-    const digits = slice(value, mark.length + 1)
-    return value[mark.length] === 'n' ? toBigInt(digits) : new ExactNumber(digits)
+    return typeof value === 'string' && value.length > mark.length && isMarked(value)
+      ? numberOf(value)
+      : value
   }
 
   function parse(text: string): unknown {
-    const marked = markLongNumbers(text)
-    if (marked === undefined) return nativeParse(text)
+    const withMarks = markLongNumbers(text)
+    if (withMarks === undefined) return nativeParse(text)
     try {
-      return nativeParse(marked, unmark)
+      return nativeParse(withMarks, unmark)
     } catch (error) {
       // A syntax error should speak of the text as it was given.
       nativeParse(text)
@@ -90,13 +102,7 @@ export function installJson(mark: string, markLongNumbers: (text: string) => str
       for (const field of keys(value)) {
         const revived = revive(value as Fields, field, reviver)
         if (revived === undefined) deleteProperty(value, field)
-        else
-          defineProperty(value, field, {
-            value: revived,
-            writable: true,
-            enumerable: true,
-            configurable: true,
-          })
+        else defineProperty(value, field, { ...FIELD, value: revived })
       }
     }
     return apply(reviver, holder, [name, value])
@@ -105,11 +111,33 @@ export function installJson(mark: string, markLongNumbers: (text: string) => str
   /** Shows the replacer long numbers as they are, and takes them from it. */
   function exactly(replacer: Visitor): Visitor {
     return function (name, value) {
-      const given = apply(replacer, this, [name, isMarked(value) ? (this as Fields)[name] : value])
-      if (given instanceof ExactNumber) return given.toJSON()
-      if (typeof given === 'bigint') return toJson(`${given}`)
-      return isMarked(value) && typeof given === 'object' && given === (this as Fields)[name] ? value : given
+      const given = apply(replacer, this, [name, isMarked(value) ? numberOf(value) : value])
+      if (given instanceof ExactNumber) return marked(`x${checked(given.text)}`)
+      return typeof given === 'bigint' ? marked(`n${given}`) : given
     }
+  }
+
+  /** What a `toJSON` gives is not asked for its own, so a long number from one takes a second, slower pass. */
+  function write(value: unknown, replacer: unknown, space: string | number | undefined): string | undefined {
+    if (typeof replacer === 'function') return nativeStringify(value, exactly(replacer as Visitor), space)
+    try {
+      const text = nativeStringify(value, replacer as string[], space)
+      if (
+        !anyExact ||
+        replacer ||
+        text === undefined ||
+        indexOf(text, space ? '"text":' : '{"text":"') === -1
+      )
+        return text
+    } catch (error) {
+      if (replacer || (error as Error | undefined)?.message !== 'Do not know how to serialize a BigInt')
+        throw error
+    }
+    return nativeStringify(
+      value,
+      exactly((_name, field) => field),
+      space,
+    )
   }
 
   function withoutMarks(text: string): string {
@@ -117,7 +145,7 @@ export function installJson(mark: string, markLongNumbers: (text: string) => str
     let copied = 0
     for (let at = indexOf(text, opening); at !== -1; at = indexOf(text, opening, copied)) {
       const end = indexOf(text, '"', at + 1)
-      bare += slice(text, copied, at) + slice(text, at + opening.length, end)
+      bare += slice(text, copied, at) + slice(text, at + opening.length + 1, end)
       copied = end + 1
     }
     return bare + slice(text, copied)
@@ -128,8 +156,7 @@ export function installJson(mark: string, markLongNumbers: (text: string) => str
     const marksBefore = marks
     writing = true
     try {
-      const visitor = typeof replacer === 'function' ? exactly(replacer as Visitor) : replacer
-      const text = nativeStringify(value, visitor as Visitor, space)
+      const text = write(value, replacer, space)
       return marks === marksBefore || text === undefined ? text : withoutMarks(text)
     } finally {
       writing = wasWriting
@@ -140,8 +167,8 @@ export function installJson(mark: string, markLongNumbers: (text: string) => str
     defineProperty(owner, name, { value, writable: true, configurable: true })
   freeze(ExactNumber.prototype)
   define(globalThis, 'ExactNumber', ExactNumber)
-  define(BigInt.prototype, 'toJSON', function (this: bigint) {
-    return toJson(`${this}`)
+  define(BigInt.prototype, 'toJSON', function (this: bigint, name?: unknown) {
+    return toJson('n', `${this}`, name)
   })
   define(JSON, 'stringify', stringify)
   define(JSON, 'parse', (text: unknown, reviver?: unknown) => {

@@ -20,8 +20,9 @@ export interface Doors {
 /** What the engine calls. */
 export interface Guest {
   adopt(exports: { default?: unknown }): void
-  /** `hasLongNumbers` is left out if the input surely has none. */
-  call(input: string, hasLongNumbers?: string): string | Promise<string>
+  call(input: string): string | Promise<string>
+  /** For an input that surely holds no long number. */
+  callPlain(input: string): string | Promise<string>
   /** What was thrown, then a NUL, then its stack. */
   describe(thrown: unknown): string
   stack(): string
@@ -97,14 +98,6 @@ export function prelude(parts: Parts, doors: Doors): Guest {
   }
   const harnessed = parts.harness(kit, json.parse(parts.setUp))
 
-  function checked(result: unknown): string {
-    return typeof result === 'string' ? result : kit.refuse('The call gave no text.')
-  }
-
-  async function awaited(result: unknown): Promise<string> {
-    return checked(await result)
-  }
-
   return {
     adopt(exports) {
       if (exports.default === undefined) kit.refuse('The script has no default export.')
@@ -112,10 +105,10 @@ export function prelude(parts: Parts, doors: Doors): Guest {
       main = exports.default as typeof main
       isIntact = noteBuiltIns()
     },
-    call(text, hasLongNumbers) {
-      plainInput = hasLongNumbers ? undefined : text
-      const result = harnessed(main, text)
-      return typeof result === 'string' ? result : awaited(result)
+    call: (input) => harnessed(main, input),
+    callPlain(input) {
+      plainInput = input
+      return harnessed(main, input)
     },
     describe,
     stack: () => `${new NativeError().stack}`,
