@@ -7,6 +7,7 @@ import type { ProjectSettings } from './project/settings.ts'
 
 export { ExactNumber } from './model/exact-number.ts'
 export { type Json, type JsonObject, parseJson, stringifyJson } from './model/json.ts'
+export type * from './processors/script-types.ts'
 export type { CallOptions } from './project/library.ts'
 export { type Logger, type Millrace, MillraceError, type Problem, type ProjectSettings }
 

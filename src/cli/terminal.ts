@@ -26,7 +26,8 @@ export class Terminal {
 
   /** Plain lines on stderr. */
   readonly logger: Logger = {
-    info() {},
+    // What a script prints is meant for whoever watches.
+    info: (details, text) => details.console && this.remark([text]),
     warn: (_, text) => this.remark([`warning: ${text}`]),
     error: (_, text) => this.remark([`error: ${text}`]),
   }

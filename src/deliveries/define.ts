@@ -3,7 +3,7 @@ import { withInstants } from '../filter/instants.ts'
 import type { Filter } from '../filter/syntax.ts'
 import { parseWhere } from '../filter/where.ts'
 import { type Report, reportUnder } from '../model/problem.ts'
-import { checkName, isTimestamp, type StreamDefinition } from '../model/stream.ts'
+import { checkName, isTimestamp, type StreamDefinition, withHead } from '../model/stream.ts'
 import { closest } from '../model/suggest.ts'
 import type { Givens } from '../runtime/feature.ts'
 import { columnsOf, contestedColumn, mappingsOf } from './columns.ts'
@@ -22,7 +22,7 @@ export function defineDelivery(
 ): Delivery | undefined {
   checkName(name, 'delivery', [], report)
   checkName(settings.from, 'delivery', ['from'], report)
-  const stream = withHead(givens.stream(settings.from), givens, [])
+  const stream = withHead(givens.stream(settings.from), givens.stream)
   const where = whereOf(settings, stream, reportUnder(report, 'where'))
   const mappings = mappingsOf(settings.columns ?? {}, stream, report)
   const example = `{ type: sqlite, path: ./${settings.connection}.db }`
@@ -42,23 +42,6 @@ export function defineDelivery(
   checkColumns(delivery, report)
   if (!takesAll) checkSpelling(delivery, report)
   return delivery
-}
-
-/** A view's documents have the key of its HEAD, and those of its fields that no join replaces. */
-function withHead(stream: StreamDefinition, givens: Sources, seen: readonly string[]): StreamDefinition {
-  const { heads = [], added } = stream.derivation ?? {}
-  const [name] = heads
-  // A cycle is reported elsewhere.
-  if (name === undefined || heads.length > 1 || seen.includes(name)) return stream
-  const head = withHead(givens.stream(name), givens, [...seen, name])
-  const kept = [...head.fields].filter(
-    ([field]) => head.key.includes(field) || added?.includes(field) === false,
-  )
-  return {
-    ...stream,
-    key: stream.key.length > 0 ? stream.key : head.key,
-    fields: new Map([...kept, ...stream.fields]),
-  }
 }
 
 function whereOf({ where }: DeliverySettings, stream: StreamDefinition, report: Report): Filter | undefined {

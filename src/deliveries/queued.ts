@@ -1,9 +1,5 @@
 // Items in the replay queue.
 
-import { parseJson, valueAt } from '../model/json.ts'
-import type { Message } from '../model/message.ts'
-import type { StreamDefinition } from '../model/stream.ts'
-import { NO_VARIATION, supersedes, type Variation, variationOf } from '../model/variation.ts'
 import {
   type QueueEntry,
   type Rejection,
@@ -13,6 +9,7 @@ import {
 } from '../runtime/replay-queue.ts'
 import type { Superseding } from '../runtime/stage.ts'
 import type { Batch, Log } from '../storage/log.ts'
+import { supersedingIn } from '../streams/superseding.ts'
 import type { Delivery } from './delivery.ts'
 import type { Epoch } from './epoch.ts'
 import type { Item } from './item.ts'
@@ -39,26 +36,7 @@ export function queuedItems(entries: readonly QueueEntry[], epoch: Epoch, log: L
   })
 }
 
-/** An insert takes every change. For an upsert, a later message is the newer only if its variation says so. */
+/** An insert takes every change. */
 export function supersedingOf({ target, stream }: Delivery): Superseding {
-  if (target.method === 'insert') return 'none'
-  return (later, queued, previous) => {
-    if (later.payload === null && eventOf(previous, stream)?.op === 'd') return false
-    const [newer, older] = [versionOf(later, stream), versionOf(queued, stream)]
-    if (!newer || !stream.variation) return newer !== undefined
-    const isBare = older?.isDelete && older.variation === NO_VARIATION
-    return isBare || supersedes(newer.variation, older?.variation ?? NO_VARIATION, newer.isDelete)
-  }
-}
-
-function versionOf(
-  message: Message,
-  stream: StreamDefinition,
-): { variation: Variation; isDelete: boolean } | undefined {
-  const event =
-    message.payload === null && stream.tombstones === 'ignore' ? undefined : eventOf(message, stream)
-  if (!event) return undefined
-  const isDelete = event.op === 'd'
-  const record = parseJson((isDelete ? event.before : event.after) ?? '{}')
-  return { variation: variationOf(valueAt(record, stream.variation ?? [])) ?? NO_VARIATION, isDelete }
+  return target.method === 'insert' ? 'none' : supersedingIn(stream, (message) => eventOf(message, stream))
 }

@@ -48,6 +48,18 @@ export function eachField(objectText: string, visit: (name: string, valueText: s
   }
 }
 
+/** The text of each item of an array. */
+export function itemTexts(arrayText: string): string[] {
+  const items: string[] = []
+  for (let start = arrayText.indexOf('[') + 1; start < arrayText.length; ) {
+    const end = valueEnd(arrayText, start)
+    const item = arrayText.slice(start, end).trim()
+    if (item !== '') items.push(item)
+    start = end + 1
+  }
+  return items
+}
+
 /** The text of one field's value. Of repeated names the last counts, as in `JSON.parse`. */
 export function fieldText(objectText: string, wanted: string): string | undefined {
   let found: string | undefined

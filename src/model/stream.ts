@@ -43,12 +43,38 @@ export interface StreamDefinition {
   readonly isCaptured?: boolean | undefined
 }
 
+export type StreamLookup = (name: string) => StreamDefinition
+
+/** Makes a stream's definition from those of others. */
+export type Inheritance = (stream: StreamLookup) => StreamDefinition
+
 export function defaultStream(name: string): StreamDefinition {
   return { name, key: [], keyless: false, fields: new Map(), tombstones: 'ignore' }
 }
 
 export function capturedStream(name: string): StreamDefinition {
   return { ...defaultStream(name), isCaptured: true }
+}
+
+/** A view's documents have the key of its HEAD, and those of its fields that no join replaces. */
+export function withHead(
+  stream: StreamDefinition,
+  lookUp: StreamLookup,
+  seen: readonly string[] = [],
+): StreamDefinition {
+  const { heads = [], added } = stream.derivation ?? {}
+  const [name] = heads
+  // A cycle is reported elsewhere.
+  if (name === undefined || heads.length > 1 || seen.includes(name)) return stream
+  const head = withHead(lookUp(name), lookUp, [...seen, name])
+  const kept = [...head.fields].filter(
+    ([field]) => head.key.includes(field) || added?.includes(field) === false,
+  )
+  return {
+    ...stream,
+    key: stream.key.length > 0 ? stream.key : head.key,
+    fields: new Map([...kept, ...stream.fields]),
+  }
 }
 
 export function isTimestamp(stream: Pick<StreamDefinition, 'fields'>, path: Path): boolean {

@@ -1,9 +1,11 @@
 import { resolve } from 'node:path'
 import { conceal } from '../connections/conceal.ts'
 import type { Secret } from '../connections/environment.ts'
+import { groupBy } from '../model/group-by.ts'
 import { isObject, type JsonObject, type Path } from '../model/json.ts'
 import { type Report, reportUnder } from '../model/problem.ts'
-import type { Draft, FoundStreams, Givens, Plan, Wiring } from '../runtime/feature.ts'
+import type { Inheritance } from '../model/stream.ts'
+import type { Draft, FoundStreams, Givens, Plan, ViewAccess, Wiring } from '../runtime/feature.ts'
 import { topicName } from '../storage/kafka/settings.ts'
 import { Catalog, checkStreams } from '../streams/catalog.ts'
 import { type Features, loadFeatures } from './features.ts'
@@ -53,11 +55,14 @@ export async function drawBlueprint(
     settings.streams,
     wirings.flatMap(({ writes }) => writes.map(({ definition }) => definition)),
     wirings.flatMap(({ reads }) => reads.map(({ stream }) => stream)),
+    heirsOf(wirings),
   )
   const writers = new Map(
     wirings.flatMap(({ name, writes }) => writes.map((to) => [to.definition.name, name])),
   )
+  const views = new Map<string, ViewAccess>()
   const givens: Givens = {
+    views,
     stream: (name) => catalog.get(name),
     writerOf: (stream) => writers.get(stream),
     writtenBy: (stage) => [...writers].flatMap(([stream, writer]) => (writer === stage ? [stream] : [])),
@@ -68,7 +73,12 @@ export async function drawBlueprint(
     shared: settings.store.type !== 'embedded',
     topicOf: (stream) => (settings.log.type === 'kafka' ? topicName(settings.log, stream) : undefined),
   }
-  const plans = new Map(drafts.map(([section, draft]) => [section, draft.plan(givens)]))
+  const plans = new Map<keyof Features, Plan<unknown>>()
+  for (const [section, draft] of drafts) {
+    const plan = draft.plan(givens)
+    plans.set(section, plan)
+    for (const [name, view] of plan.views ?? []) views.set(name, view)
+  }
   const secretsOf = (section: unknown): Secret[] => secrets.filter(({ path }) => path[0] === section)
   const unsurveyed = wirings.flatMap(({ name, claims }) => (claims && !found.has(name) ? [name] : []))
   return {
@@ -97,6 +107,18 @@ export async function surveyBlueprint({ plans }: Blueprint, report: Report): Pro
 /** Reports what outside systems have against the project. */
 export async function inspectBlueprint({ plans }: Blueprint, report: Report): Promise<void> {
   await Promise.all([...plans].map(([section, plan]) => plan.inspect?.(reportUnder(report, section))))
+}
+
+function heirsOf(wirings: readonly Wiring[]): Map<string, Inheritance> {
+  const outputs = groupBy(
+    wirings.flatMap(({ writes }) => writes),
+    ({ definition }) => definition.name,
+  )
+  return new Map(
+    [...outputs].flatMap(([name, [first, second]]) =>
+      first?.inherit && !second ? [[name, first.inherit]] : [],
+    ),
+  )
 }
 
 function connectionsOf(

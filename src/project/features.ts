@@ -1,4 +1,5 @@
 import { deliveryOperations } from '../deliveries/operations.ts'
+import { processorOperations } from '../processors/operations.ts'
 import type { Draft, Feature } from '../runtime/feature.ts'
 import type { Operation } from '../runtime/operation.ts'
 import { stageOperations } from '../runtime/operations.ts'
@@ -9,10 +10,14 @@ import { streamOperations } from '../streams/operations.ts'
 import type { Streams } from '../streams/streams.ts'
 import { viewOperations } from '../views/operations.ts'
 
-/** Every feature, under the name of its section. Each loads with the first project, so that help is quick. */
+/**
+ * Every feature, under the name of its section. Each loads with the first project, so that help is quick.
+ * Those that look up documents come after the views.
+ */
 const FEATURES = {
   sources: () => import('../sources/feature.ts'),
   views: () => import('../views/feature.ts'),
+  processors: () => import('../processors/feature.ts'),
   deliveries: () => import('../deliveries/feature.ts'),
 }
 
@@ -21,6 +26,7 @@ export const OPERATIONS = {
   ...streamOperations,
   ...viewOperations,
   ...sourceOperations,
+  ...processorOperations,
   ...deliveryOperations,
   ...stageOperations,
   ...queueOperations,

@@ -1,5 +1,6 @@
 // The checks that no feature can make alone. Paths begin at the top of the project file.
 
+import type { Path } from '../model/json.ts'
 import type { Report } from '../model/problem.ts'
 import { closest } from '../model/suggest.ts'
 import type { Wiring } from '../runtime/feature.ts'
@@ -24,13 +25,13 @@ function checkNames(wirings: readonly Wiring[], report: Report): void {
 }
 
 function checkWriters(wirings: readonly Wiring[], report: Report): void {
-  const writers = new Map<string, Wiring>()
+  const writers = new Map<string, { wiring: Wiring; isShared: boolean }>()
   for (const wiring of wirings) {
-    for (const { definition, path } of wiring.writes) {
+    for (const { definition, path, isShared = false } of wiring.writes) {
       const other = writers.get(definition.name)
-      if (!other) writers.set(definition.name, wiring)
-      else {
-        const cause = `${titleOf(other)} and ${titleOf(wiring)} both write the stream "${definition.name}".`
+      if (!other) writers.set(definition.name, { wiring, isShared })
+      else if (!isShared || !other.isShared) {
+        const cause = `${titleOf(other.wiring)} and ${titleOf(wiring)} both write the stream "${definition.name}".`
         report({ path, code: 'two-writers', cause, fix: 'Give one of them another stream with "to".' })
       }
     }
@@ -39,14 +40,16 @@ function checkWriters(wirings: readonly Wiring[], report: Report): void {
 
 /** Follows streams from each reader back to their writers. */
 function checkCycles(wirings: readonly Wiring[], report: Report): void {
-  const writers = new Map(
-    wirings.flatMap((wiring) => wiring.writes.map((to) => [to.definition.name, wiring])),
-  )
+  const feedsOf = ({ reads }: Wiring): { stream: string; path: Path; writer: Wiring }[] =>
+    reads.flatMap((read) =>
+      wirings
+        .filter(({ writes }) => writes.some(({ definition }) => definition.name === read.stream))
+        .map((writer) => ({ ...read, writer })),
+    )
   const done = new Set<Wiring>()
   const visit = (wiring: Wiring, trail: readonly { reader: Wiring; stream: string }[]): void => {
     if (done.has(wiring)) return
-    for (const { stream, path } of wiring.reads) {
-      const writer = writers.get(stream)
+    for (const { stream, path, writer } of feedsOf(wiring)) {
       const longer = [...trail, { reader: wiring, stream }]
       const start = longer.findIndex(({ reader }) => reader === writer)
       if (start !== -1) {
@@ -60,7 +63,7 @@ function checkCycles(wirings: readonly Wiring[], report: Report): void {
         ]
         const cause = `${titleOf(wiring)} reads its own output: ${streams.join(' → ')}.`
         report({ path, code: 'cycle', cause, fix: 'Read another stream, or write another with "to".' })
-      } else if (writer) visit(writer, longer)
+      } else visit(writer, longer)
     }
     done.add(wiring)
   }

@@ -4,7 +4,7 @@ import { LEASE_RETRY_MS } from './await-lease.ts'
 import type { Crew } from './crew.ts'
 import type { RunnerParts } from './runner.ts'
 import type { Shift } from './shift.ts'
-import { feedsOf, type Stage } from './stage.ts'
+import { feedsOf, Halted, type Stage } from './stage.ts'
 import { changedDefinition } from './status.ts'
 
 /** A stage that has not caught up, and will not until somebody acts. */
@@ -41,12 +41,17 @@ export class CatchUp {
     return signal ? unlessAborted(shared, signal, () => stages.map(({ name }) => interrupted(name))) : shared
   }
 
-  /** Unlike `reach`, this waits out failures, and for whatever is sent meanwhile. */
+  /** Unlike `reach`, this waits out failures, and for whatever is sent meanwhile. It then throws if a stage is halted. */
   async idle(stages: readonly Stage[], signal?: AbortSignal): Promise<void> {
     const { bell } = this.#parts
     while (!signal?.aborted && !this.#closed) {
       const seen = bell.rings
-      if ((await this.#crew.tasksAreIdle()) && (await this.#areIdle(stages))) return
+      const halts = stages.flatMap(({ name }) => this.#crew.haltOf(name)?.problems ?? [])
+      const able = stages.filter(({ name }) => !this.#crew.haltOf(name))
+      if ((await this.#crew.tasksAreIdle()) && (await this.#areIdle(able))) {
+        if (halts.length > 0) throw new Halted(...halts)
+        return
+      }
       await bell.wait(seen, signal)
     }
   }
@@ -139,6 +144,7 @@ export class CatchUp {
     const { ledger, storage } = this.#parts
     for (const stage of stages) {
       if (await ledger.isPaused(stage.name)) continue
+      if (storage.cluster?.isCurrent?.(stage.name) === false) return false
       if ((await ledger.progress(stage.name)).failure !== undefined) return false
       if ((await stage.errands?.(storage.store))?.length) return false
       // In this order, so that the end includes all that the shards had sent each other by then.

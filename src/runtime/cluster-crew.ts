@@ -109,6 +109,7 @@ export class ClusterCrew extends Crew {
   }
 
   async #shardCount(stage: Stage): Promise<number> {
+    if (stage.isUndivided) return 1
     const { name } = stage
     const partitions = Math.max(
       1,

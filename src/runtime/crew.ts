@@ -4,7 +4,7 @@ import type { Lease } from '../storage/storage.ts'
 import type { Post } from './post.ts'
 import type { Runner, RunnerParts } from './runner.ts'
 import { Shift } from './shift.ts'
-import type { Stage, Task } from './stage.ts'
+import type { Halted, Stage, Task } from './stage.ts'
 import { StageRunner } from './stage-runner.ts'
 import { TaskRunner } from './task-runner.ts'
 
@@ -83,6 +83,10 @@ export abstract class Crew {
 
   failureOf(name: string): string | undefined {
     return (this.#shift ?? this.#standIn)?.failureOf(name)
+  }
+
+  haltOf(name: string): Halted | undefined {
+    return this.#shift?.runners.find((runner) => runner.name === name && runner.halt)?.halt
   }
 
   /** Of those that this process works. */

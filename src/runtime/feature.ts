@@ -3,10 +3,20 @@ import type { Connection } from '../connections/settings.ts'
 import type { Json, Path } from '../model/json.ts'
 import type { Limits } from '../model/limits.ts'
 import type { Problem, Report } from '../model/problem.ts'
-import type { FieldType, StreamDefinition } from '../model/stream.ts'
+import type { FieldType, Inheritance, StreamDefinition } from '../model/stream.ts'
 import type { Exposure, Store } from '../storage/store.ts'
 import type { Runtime } from './runtime.ts'
 import type { Stage, Task } from './stage.ts'
+
+/** A stream that a stage writes. */
+export interface Output {
+  readonly definition: StreamDefinition
+  readonly path: Path
+  /** Other stages that say so may write it too. */
+  readonly isShared?: boolean
+  /** Gives the definition in full, where that follows from other streams'. It is not asked if the stream has two writers. */
+  readonly inherit?: Inheritance | undefined
+}
 
 /** Where a stage meets the streams. Paths begin inside its feature's section. */
 export interface Wiring {
@@ -14,7 +24,7 @@ export interface Wiring {
   readonly kind: string
   readonly path: Path
   readonly reads: readonly { readonly stream: string; readonly path: Path }[]
-  readonly writes: readonly { readonly definition: StreamDefinition; readonly path: Path }[]
+  readonly writes: readonly Output[]
   /** Only where an outside system decides on streams too: whether one that was found there is still the stage's. */
   claims?(found: FoundStream): boolean
 }

@@ -1,7 +1,15 @@
 import type { Problem } from '../model/problem.ts'
 import { type Log, type Position, START } from '../storage/log.ts'
 import type { Storage } from '../storage/storage.ts'
-import type { Table, Write } from '../storage/store.ts'
+import type { Row, Table, Write } from '../storage/store.ts'
+
+/** How often a stage has been told to read its streams again, and how often also to forget its state. */
+export interface Rewinds {
+  readonly count: number
+  readonly resets: number
+}
+
+export const NO_REWINDS: Rewinds = { count: 0, resets: 0 }
 
 /** How far a shard of a stage or task has come. It is committed with each turn's effects. */
 export interface Progress {
@@ -17,6 +25,8 @@ export interface Progress {
   readonly busy: boolean
   readonly counts: Readonly<Record<string, number>>
   readonly warnings: readonly Problem[]
+  /** Those that `position` follows. */
+  readonly rewinds?: Rewinds | undefined
   /** Why the last turn failed. It is being retried. */
   readonly failure?: string | undefined
 }
@@ -34,6 +44,7 @@ const NO_PROGRESS: Progress = {
 
 const RUNNING_KEY = 'running'
 const FAILURE_SUFFIX = '/failure'
+const SHARD_KEY = /\/\d+$/
 
 /** More than the most shards, each with a failure. */
 const ROWS_MAX = 2 ** 16
@@ -60,15 +71,15 @@ export class Ledger {
       rowsMax: ROWS_MAX,
     })
     const failure = rows.find(({ key }) => key.endsWith(FAILURE_SUFFIX))
-    const shards = rows.filter(({ key }) => !key.endsWith(FAILURE_SUFFIX))
-    const progresses = shards.map(({ value }): Progress => JSON.parse(value))
+    const rewinds = rows.find(({ key }) => key === rewindsKey(name))
+    const progresses = rows.filter(({ key }) => SHARD_KEY.test(key)).map((row) => progressIn(row, rewinds))
     return { ...combine(progresses, this.#log), failure: failure && JSON.parse(failure.value) }
   }
 
   async shardProgress(name: string, shard: number): Promise<Progress> {
     const key = `progress/${name}/${shard}`
-    const [row, failure] = await this.#table.get([key, key + FAILURE_SUFFIX])
-    return { ...(row ? JSON.parse(row.value) : NO_PROGRESS), failure: failure && JSON.parse(failure.value) }
+    const [row, failure, rewinds] = await this.#table.get([key, key + FAILURE_SUFFIX, rewindsKey(name)])
+    return { ...progressIn(row, rewinds), failure: failure && JSON.parse(failure.value) }
   }
 
   /** Leaves the failure as it is. */
@@ -77,10 +88,26 @@ export class Ledger {
     return { table: this.#table, key: `progress/${name}/${shard}`, value }
   }
 
+  removeShard(name: string, shard: number): Write[] {
+    return [
+      { table: this.#table, key: `progress/${name}/${shard}`, value: null },
+      this.setFailure(name, shard, null),
+    ]
+  }
+
   /** It has a row of its own, since after a failed commit nobody knows which progress is the stored one. */
   setFailure(name: string, shard: number, failure: string | null): Write {
     const key = `progress/${name}/${shard}${FAILURE_SUFFIX}`
     return { table: this.#table, key, value: failure === null ? null : JSON.stringify(failure) }
+  }
+
+  async rewinds(name: string): Promise<Rewinds> {
+    const [row] = await this.#table.get([rewindsKey(name)])
+    return row ? JSON.parse(row.value) : NO_REWINDS
+  }
+
+  setRewinds(name: string, rewinds: Rewinds): Write {
+    return { table: this.#table, key: rewindsKey(name), value: JSON.stringify(rewinds) }
   }
 
   async isPaused(name: string): Promise<boolean> {
@@ -100,6 +127,18 @@ export class Ledger {
   setRunning(fingerprints: ReadonlyMap<string, string>): Write {
     return { table: this.#table, key: RUNNING_KEY, value: JSON.stringify([...fingerprints]) }
   }
+}
+
+function rewindsKey(name: string): string {
+  return `progress/${name}/rewinds`
+}
+
+/** From the moment of a rewind, a shard counts as one that has never run, whatever it still commits. */
+function progressIn(row: Row | undefined, rewindsRow: Row | undefined): Progress {
+  const stored: Progress = row ? JSON.parse(row.value) : NO_PROGRESS
+  const rewinds: Rewinds | undefined = rewindsRow && JSON.parse(rewindsRow.value)
+  if (rewinds?.count === stored.rewinds?.count) return stored
+  return { ...NO_PROGRESS, shardCount: stored.shardCount, counts: stored.counts, rewinds }
 }
 
 function combine(shards: readonly Progress[], log: Log): Progress {

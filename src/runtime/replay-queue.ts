@@ -4,7 +4,7 @@ import { encode } from '../model/code.ts'
 import { fieldText } from '../model/json-text.ts'
 import { type LoggedMessage, type Message, messageText } from '../model/message.ts'
 import { MillraceError } from '../model/problem.ts'
-import type { Batch, Log, Position } from '../storage/log.ts'
+import { type Batch, type Log, type Position, type Shard, WHOLE } from '../storage/log.ts'
 import { findPages, scanPages } from '../storage/paging.ts'
 import type { Refusal } from '../storage/storage.ts'
 import { justAfter, type Row, type Store, type Table, type Write } from '../storage/store.ts'
@@ -204,9 +204,9 @@ export class ReplayQueue {
   }
 
   /** Some of the entries that wait for this stage, or for one of its shards, to try them again. */
-  async requested(stage: string, shard?: number): Promise<QueueEntry[]> {
+  async requested(stage: string, { index, count }: Shard = WHOLE): Promise<QueueEntry[]> {
     for await (const rows of findPages(this.#table, BY_REQUEST, encode(stage), PAGE_ROWS)) {
-      const entries = rows.map(entryOf).filter((entry) => shard === undefined || shard === (entry.shard ?? 0))
+      const entries = rows.map(entryOf).filter(({ shard = 0 }) => shard % count === index)
       if (entries.length > 0) return entries
     }
     return []

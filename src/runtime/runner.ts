@@ -1,5 +1,5 @@
 import type { LoggedMessage, Message } from '../model/message.ts'
-import { MillraceError, messageOf } from '../model/problem.ts'
+import { MillraceError, messageOf, type Problem } from '../model/problem.ts'
 import { Fenced, type Owner, type Refusal, type Storage } from '../storage/storage.ts'
 import type { Write } from '../storage/store.ts'
 import { Bell, sleep } from './bell.ts'
@@ -8,7 +8,7 @@ import type { Ledger, Progress } from './ledger.ts'
 import type { Post } from './post.ts'
 import type { Recent } from './recent.ts'
 import type { ReplayQueue } from './replay-queue.ts'
-import type { Effects, Surroundings } from './stage.ts'
+import { type Effects, Halted, type Stage, type Surroundings } from './stage.ts'
 
 /** One committed turn of a stage or task, for metrics. It leaves out what passed through an exchange. */
 export interface Turn {
@@ -25,8 +25,10 @@ export interface RunnerParts extends Surroundings {
   readonly queue: ReplayQueue
   /** Rings for those who wait for the runners. */
   readonly bell: Bell
-  /** Whether each stage is paused, or has entries to replay. */
-  readonly orders: Recent<boolean>
+  /** Whether each stage is paused, or has entries to replay, and how often it has been rewound. */
+  readonly orders: Recent<boolean | number>
+  /** Waits for the stages that this one consults. Gives the reasons why some are still behind. */
+  readonly consult: (stage: Stage, signal: AbortSignal) => Promise<readonly Problem[]>
   readonly observe: (turn: Turn) => void
 }
 
@@ -59,6 +61,10 @@ export abstract class Runner {
     this.post = post
     this.parts = parts
     this.alarm = new Bell(parts.clock)
+  }
+
+  get halt(): Halted | undefined {
+    return this.failure !== undefined && this.cause instanceof Halted ? this.cause : undefined
   }
 
   /** Ends after the turn in which the signal aborts. Never rejects. */

@@ -15,10 +15,11 @@ import { Recent } from './recent.ts'
 import { type Intake, type ReplayCounts, Replayer, type Selection } from './replay.ts'
 import { ReplayQueue } from './replay-queue.ts'
 import { retentionTask } from './retention.ts'
+import { rewind } from './rewind.ts'
 import type { RunnerParts, Turn } from './runner.ts'
 import { SoloCrew } from './solo-crew.ts'
-import { feedsOf, type ShownTask, type Stage, type Task } from './stage.ts'
-import { fedBy, withFeeders } from './stage-graph.ts'
+import { feedsOf, type Halted, type ShownTask, type Stage, type Task } from './stage.ts'
+import { awaitedBy, fedBy, withFeeders } from './stage-graph.ts'
 import { type Status, stageStatus, streamStatuses } from './status.ts'
 
 export interface RuntimeOptions {
@@ -83,6 +84,7 @@ export class Runtime {
       bell: new Bell(clock),
       orders: new Recent(clock, storage.cluster ? ORDERS_AGE_MS : 0),
       observe,
+      consult: (stage, signal) => this.#catchUp.reach(withFeeders(awaitedBy(stage, stages), stages), signal),
     }
     const retentions = new Map(
       streams.flatMap(({ name, retention }) => (retention ? [[name, retention]] : [])),
@@ -116,6 +118,17 @@ export class Runtime {
     return this.#catchUp.idle(withFeeders(this.stages, this.stages), signal)
   }
 
+  /** After `start`: resolves once a stage of this process is halted, or to undefined when the signal aborts. */
+  async halted(signal: AbortSignal): Promise<Halted | undefined> {
+    const { bell } = this.#parts
+    while (!signal.aborted) {
+      const halt = this.stages.map(({ name }) => this.#crew.haltOf(name)).find(Boolean)
+      if (halt) return halt
+      await bell.wait(bell.rings, signal)
+    }
+    return undefined
+  }
+
   /** Lets every turn in progress commit, and ends all waiting. The storage stays open. */
   async close(): Promise<void> {
     this.#closing.abort()
@@ -147,6 +160,11 @@ export class Runtime {
     await this.storage.commit({ writes: [this.#parts.ledger.setPaused(name, paused)], messages: [] })
     this.#parts.orders.forget()
     await this.storage.flush()
+  }
+
+  /** Has a stage read its streams again. Gives the number of queue entries that this makes needless, and removes. */
+  async rewind(stage: Stage, resets: boolean): Promise<number> {
+    return this.#withQueue(() => rewind(stage, resets, this.#parts))
   }
 
   /** Whether a `run`, in any process, is at work on a stage or task. */

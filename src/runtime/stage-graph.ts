@@ -5,11 +5,29 @@ export function withFeeders(wanted: readonly Stage[], all: readonly Stage[]): St
   const ordered = new Set<Stage>()
   const visit = (stage: Stage): void => {
     if (ordered.has(stage)) return
-    all.filter((other) => other.writes.some((stream) => stage.reads.includes(stream))).forEach(visit)
+    for (const other of [...feedersOf(stage, all), ...awaitedBy(stage, all)]) visit(other)
     ordered.add(stage)
   }
   wanted.forEach(visit)
   return [...ordered]
+}
+
+/** The stages that it consults, but for those that might be waiting for it. */
+export function awaitedBy(stage: Stage, all: readonly Stage[]): Stage[] {
+  return consultedBy(stage, all).filter((consulted) => {
+    const needed = new Set([consulted])
+    for (const each of needed)
+      for (const other of [...feedersOf(each, all), ...consultedBy(each, all)]) needed.add(other)
+    return !needed.has(stage)
+  })
+}
+
+function feedersOf({ reads }: Stage, all: readonly Stage[]): Stage[] {
+  return all.filter(({ writes }) => writes.some((stream) => reads.includes(stream)))
+}
+
+function consultedBy({ consults = [] }: Stage, all: readonly Stage[]): Stage[] {
+  return all.filter(({ name }) => consults.includes(name))
 }
 
 /** The stages that a stream's messages reach, directly or through other stages. */

@@ -1,12 +1,14 @@
 import type { LoggedMessage } from '../model/message.ts'
+import { MillraceError } from '../model/problem.ts'
 import type { Batch, ReadLimits } from '../storage/log.ts'
 import type { Owner } from '../storage/storage.ts'
 import type { Feed } from './feed.ts'
+import type { Progress } from './ledger.ts'
 import type { Post } from './post.ts'
 import type { QueueEntry } from './replay-queue.ts'
 import { NOT_YET_MS, Runner, type RunnerParts } from './runner.ts'
 import { Session } from './session.ts'
-import { Effects, type Errand, type Stage, type StageSurroundings } from './stage.ts'
+import { Effects, type Errand, Halted, type Stage, type StageSurroundings } from './stage.ts'
 
 /** How long work that gives way to input waits for messages that a broker has but does not send. */
 const PATIENCE_MS = 5000
@@ -30,18 +32,19 @@ export class StageRunner extends Runner {
   protected async turn(stopping: AbortSignal): Promise<number> {
     if (this.#session && this.refusals.length > 0) return this.#work(this.#session, async () => [])
     if (await this.isPaused()) return this.wrapUp().then(() => Number.POSITIVE_INFINITY)
+    if (this.#session && (await this.#isRewound(this.#session))) await this.forget()
     const session = this.#session ?? (await this.#open(stopping))
     if (!session) return NOT_YET_MS
     const urgency = session.worker.pending()
     if (urgency === 'first' || (urgency === 'alternate' && !this.#steppedLast)) return this.#step(session)
     const entries = await this.#requested()
-    if (entries.length > 0) return this.#replay(session, entries.slice(0, this.#stage.replaysMax))
+    if (entries.length > 0) return this.#replay(session, entries.slice(0, this.#stage.replaysMax), stopping)
     const errand = await session.worker.errand?.()
     if (errand && !this.#ranErrandLast) return this.#run(session, errand)
     let restMs = Number.POSITIVE_INFINITY
     for (const feed of this.#feedsInTurn(session)) {
       const offer = await feed.offer()
-      if (typeof offer !== 'number') return this.#take(session, feed, offer)
+      if (typeof offer !== 'number') return this.#take(session, feed, offer, stopping)
       restMs = Math.min(restMs, offer)
     }
     if (errand) return this.#run(session, errand)
@@ -68,13 +71,15 @@ export class StageRunner extends Runner {
     const evicted: Owner[] = []
     try {
       const { storage } = this.parts
-      const session = await this.#openAs(owner, {
+      const effects = new Effects()
+      const session = await this.#openAs(owner, effects, {
         ...this.parts,
         log: storage.log,
         shard: this.post.shard,
+        stored: await this.#storedProgress(evicted, effects),
         stopping,
         admit: (message) => [message],
-        evictOthers: () => this.#evictOthers(evicted),
+        evictOthers: () => this.#evictOthers(evicted, this.post.shard.count),
         secure: (writes) => this.secure(owner, writes),
       })
       // Only now, as until the commit above their outboxes were the only record of what a broker had refused.
@@ -85,11 +90,25 @@ export class StageRunner extends Runner {
     }
   }
 
-  async #openAs(owner: Owner, surroundings: StageSurroundings): Promise<Session | undefined> {
+  /** A stage that has become undivided takes over the work of its other shards. */
+  async #storedProgress(evicted: Owner[], effects: Effects): Promise<Progress> {
+    const { ledger } = this.parts
+    const { index, count } = this.post.shard
+    const stored = await ledger.shardProgress(this.name, index)
+    if (!this.#stage.isUndivided || stored.shardCount <= count) return stored
+    await this.#evictOthers(evicted, stored.shardCount)
+    for (let other = count; other < stored.shardCount; other++)
+      effects.writes.push(...ledger.removeShard(this.name, other))
+    return ledger.progress(this.name)
+  }
+
+  async #openAs(
+    owner: Owner,
+    effects: Effects,
+    surroundings: StageSurroundings,
+  ): Promise<Session | undefined> {
     const { parts } = this
-    const { shard } = this.post
-    const stored = await parts.ledger.shardProgress(this.name, shard.index)
-    const effects = new Effects()
+    const { shard, stored } = surroundings
     const opened = await this.#stage.open(surroundings, effects)
     if (!opened) {
       if (effects.writes.length > 0) await owner.note(effects.writes)
@@ -110,8 +129,8 @@ export class StageRunner extends Runner {
     return this.#session
   }
 
-  async #evictOthers(evicted: Owner[]): Promise<void> {
-    const { index, count } = this.post.shard
+  async #evictOthers(evicted: Owner[], count: number): Promise<void> {
+    const { index } = this.post.shard
     for (let other = 0; other < count; other++) {
       if (other === index) continue
       const owner = await this.parts.storage.claim(this.name, other)
@@ -124,7 +143,27 @@ export class StageRunner extends Runner {
     const { orders, queue, storage } = this.parts
     const hasAny = async (): Promise<boolean> => (await queue.requested(this.name)).length > 0
     if (storage.cluster && !(await orders.get(`requested/${this.name}`, hasAny))) return []
-    return queue.requested(this.name, this.post.shard.index)
+    return queue.requested(this.name, this.post.shard)
+  }
+
+  async #isRewound({ progress }: Session): Promise<boolean> {
+    if (!this.#stage.rewinds) return false
+    const { orders, ledger } = this.parts
+    const count = await orders.get(
+      `rewinds/${this.name}`,
+      async () => (await ledger.rewinds(this.name)).count,
+    )
+    return count > (progress.rewinds?.count ?? 0)
+  }
+
+  /** False if the wait was cut short. */
+  async #consult(stopping: AbortSignal): Promise<boolean> {
+    if (!this.#stage.consults?.length) return true
+    const [obstacle] = await this.parts.consult(this.#stage, stopping)
+    if (!obstacle || obstacle.code === 'interrupted') return !obstacle
+    const { code, cause, fix } = obstacle
+    const problem = { code, cause: `"${this.name}" waits for what it looks up: ${cause}`, fix }
+    throw code === 'paused' ? new Halted(problem) : new MillraceError('unavailable', problem)
   }
 
   /** Asked after a read, so that nothing sent after a pause or a replay was asked for can overtake it. */
@@ -132,7 +171,7 @@ export class StageRunner extends Runner {
     const { ledger, queue, orders } = this.parts
     const [paused, entries] = await Promise.all([
       ledger.isPaused(this.name),
-      queue.requested(this.name, this.post.shard.index),
+      queue.requested(this.name, this.post.shard),
     ])
     if (!paused && entries.length === 0) return false
     orders.forget()
@@ -157,10 +196,11 @@ export class StageRunner extends Runner {
     return reads.some((stream) => log.distance(stream, position, end) > 0)
   }
 
-  async #take(session: Session, feed: Feed, batch: Batch): Promise<number> {
+  async #take(session: Session, feed: Feed, batch: Batch, stopping: AbortSignal): Promise<number> {
     const { clock } = this.parts
     const isInput = feed === session.input
     if (isInput && (await this.#hasNewOrders())) return 0
+    if (!(await this.#consult(stopping))) return NOT_YET_MS
     await this.#work(session, async (effects) => {
       const taken = await session.worker.take(batch, effects)
       if (!Number.isInteger(taken) || taken < 1 || taken > batch.messages.length)
@@ -188,12 +228,14 @@ export class StageRunner extends Runner {
     return this.#work(session, (effects) => errand(effects).then(() => []))
   }
 
-  #replay(session: Session, entries: readonly QueueEntry[]): Promise<number> {
+  async #replay(session: Session, entries: readonly QueueEntry[], stopping: AbortSignal): Promise<number> {
+    if (!(await this.#consult(stopping))) return NOT_YET_MS
     return this.#work(session, async (effects) => {
-      for (const { id } of entries) effects.writes.push(this.parts.queue.remove(id))
-      effects.count('replayed', entries.length)
       session.settled = null
       await session.worker.replay(entries, effects)
+      const tried = entries.filter(({ id }) => !effects.postponed.includes(id))
+      for (const { id } of tried) effects.writes.push(this.parts.queue.remove(id))
+      effects.count('replayed', tried.length)
       return []
     })
   }

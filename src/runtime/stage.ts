@@ -1,11 +1,11 @@
 import type { Clock } from '../model/clock.ts'
 import type { Logger } from '../model/logger.ts'
 import type { LoggedMessage, Message } from '../model/message.ts'
-import type { Problem } from '../model/problem.ts'
+import { MillraceError, type Problem } from '../model/problem.ts'
 import type { Batch, Log, Position, Shard } from '../storage/log.ts'
 import type { Refusal } from '../storage/storage.ts'
 import type { Relink, Store, Write } from '../storage/store.ts'
-import type { Ledger } from './ledger.ts'
+import type { Ledger, Progress } from './ledger.ts'
 import type { QueueEntry, Rejection, ReplayQueue, TurnedAway } from './replay-queue.ts'
 
 /** What one turn of a stage or task hands back. The runtime commits all of it, or none. */
@@ -18,6 +18,8 @@ export class Effects {
   readonly resolved: string[] = []
   /** Only from a task. */
   readonly turnedAway: TurnedAway[] = []
+  /** Only from a replay: the ids of the entries that it leaves for its next turn. */
+  readonly postponed: string[] = []
   readonly counts = new Map<string, number>()
 
   get isEmpty(): boolean {
@@ -42,6 +44,13 @@ function isEmptyList(list: readonly unknown[]): boolean {
   return list.length === 0
 }
 
+/** A stage cannot go on until somebody acts. It is retried like any failure, but `run --until-idle` does not wait. */
+export class Halted extends MillraceError {
+  constructor(...problems: Problem[]) {
+    super('failed', ...problems)
+  }
+}
+
 /** What the runtime hands to a stage or task. Neither writes anything but through `Effects`. */
 export interface Surroundings {
   readonly store: Store
@@ -64,6 +73,8 @@ interface OwnerSurroundings extends Surroundings {
 export interface StageSurroundings extends OwnerSurroundings {
   /** The part of the stage's streams that this worker is given. Without a cluster, it is all of them. */
   readonly shard: Shard
+  /** How far the shard had come before this opening. */
+  readonly stored: Progress
   /** Once this resolves, the other shards owe no messages, and commit nothing until they have opened again. */
   evictOthers(): Promise<void>
   readonly ledger: Pick<Ledger, 'progress' | 'isPaused'>
@@ -139,6 +150,14 @@ export interface Stage {
   readonly reads: readonly string[]
   readonly writes: readonly string[]
   readonly exchange?: Exchange | undefined
+  /** The stages whose state it reads. They catch up before each of its batches, unless they wait for it. */
+  readonly consults?: readonly string[]
+  /** Its state is not split by key, so it has one shard. */
+  readonly isUndivided?: boolean
+  /** It can be told to read its streams again. */
+  readonly rewinds?: boolean
+  /** What it takes of other programs' messages besides change events: JSON objects, or any text. */
+  readonly tolerates?: 'objects' | 'anything'
   /** Without it, input is taken as soon as it is there. */
   readonly gathering?: Gathering
   /** The most entries of the replay queue that it takes in a turn. */

@@ -3,6 +3,7 @@ import type { Json, Path } from '../model/json.ts'
 import { MillraceError, type Report, reportUnder } from '../model/problem.ts'
 import {
   defaultStream,
+  type Inheritance,
   NAME_PATTERN,
   NAME_RULE,
   type Retention,
@@ -17,7 +18,7 @@ export interface CatalogEntry extends StreamDefinition {
   readonly decimalMark?: DecimalMark | undefined
   readonly epochUnit?: EpochUnit | undefined
   readonly csv?: CsvOptions | undefined
-  /** Of a source's stream: the fields whose types the settings give, as against those that it has found. */
+  /** Of a stream that a stage writes: the fields whose types the settings give, as against those found or inherited. */
   readonly declared?: readonly string[] | undefined
 }
 
@@ -29,14 +30,29 @@ export class Catalog {
   /**
    * @param derived The definitions that stages give the streams they write. The settings override them.
    * @param mentioned The streams that stages read.
+   * @param heirs The derived streams whose definitions follow from others'.
    */
-  constructor(settings: StreamsSettings, derived: readonly StreamDefinition[], mentioned: readonly string[]) {
+  constructor(
+    settings: StreamsSettings,
+    derived: readonly StreamDefinition[],
+    mentioned: readonly string[],
+    heirs: ReadonlyMap<string, Inheritance> = new Map(),
+  ) {
     this.#derived = new Set(derived.map(({ name }) => name))
     for (const name of mentioned) this.#entries.set(name, defaultStream(name))
     for (const definition of derived) this.#entries.set(definition.name, definition)
-    for (const [name, own] of Object.entries(settings)) {
-      this.#entries.set(name, withSettings(withInforSpelling(this.get(name), own ?? {}), own ?? {}))
+    const unsettled = new Set([...Object.keys(settings), ...heirs.keys()])
+    // In a cycle, which is reported elsewhere, a stream is met again before it is settled.
+    const settle = (name: string): CatalogEntry => {
+      if (unsettled.delete(name)) {
+        const base = heirs.get(name)?.(settle) ?? this.get(name)
+        const own = (Object.hasOwn(settings, name) && settings[name]) || {}
+        const declared = this.#derived.has(name) ? Object.keys(own.fields ?? {}) : undefined
+        this.#entries.set(name, { ...withSettings(withInforSpelling(base, own), own), declared })
+      }
+      return this.get(name)
     }
+    for (const name of unsettled) settle(name)
   }
 
   /** A stream that the project does not mention has the defaults. */
@@ -72,6 +88,11 @@ export class Catalog {
   }
 }
 
+/** For records that a stage has made: only the types that the settings give are left to enforce. */
+export function withDeclaredFields(entry: CatalogEntry): CatalogEntry {
+  return { ...entry, fields: new Map([...entry.fields].filter(([name]) => entry.declared?.includes(name))) }
+}
+
 function withSettings(base: StreamDefinition, own: StreamSettings): CatalogEntry {
   const [deleted, deletedValue] = flagOf(own.deleted) ?? [base.deleted, base.deletedValue]
   const [archived, archivedValue] = flagOf(own.archived) ?? [base.archived, base.archivedValue]
@@ -91,7 +112,6 @@ function withSettings(base: StreamDefinition, own: StreamSettings): CatalogEntry
     decimalMark: own.decimalMark,
     epochUnit: own.epochUnit,
     csv: own.csv,
-    declared: base.isCaptured ? Object.keys(own.fields ?? {}) : undefined,
   }
 }
 

@@ -55,6 +55,13 @@ export interface KeySource {
   next(): string
 }
 
+/** For a gate whose messages all bring their keys. */
+export const NO_KEYS: KeySource = {
+  next() {
+    throw new Error('No key is to be made here')
+  },
+}
+
 /** Makes keys for keyless streams. They sort by time, and no other process makes the same. */
 export class KeyMaker implements KeySource {
   readonly #clock: Clock

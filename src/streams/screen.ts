@@ -1,11 +1,14 @@
+import { isWrapped } from '../formats/debezium.ts'
 import { excerptOf } from '../formats/unreadable.ts'
+import { isObject, type JsonObject } from '../model/json.ts'
+import { fieldText } from '../model/json-text.ts'
 import type { Limits } from '../model/limits.ts'
 import { type LoggedMessage, type Message, messageText } from '../model/message.ts'
 import { type QueueEntry, type Rejection, rejectedMessage, rejectMessage } from '../runtime/replay-queue.ts'
 import type { Effects, Stage, StageWorker } from '../runtime/stage.ts'
 import type { Batch } from '../storage/log.ts'
 import type { Catalog } from './catalog.ts'
-import type { Parsed } from './envelope.ts'
+import { cutMessage, type Parsed, parsed } from './envelope.ts'
 import { Gate } from './gate.ts'
 import { keyFromPlace } from './keys.ts'
 import { Refusal } from './refusal.ts'
@@ -24,7 +27,8 @@ export type Judge = (message: LoggedMessage) => Verdict
  * so that its worker meets the same messages as if they had been sent to Millrace.
  */
 export function screened(stage: Stage, rules: Rules): Stage {
-  const judge = judgeOf(stage.reads, rules)
+  if (stage.tolerates === 'anything') return stage
+  const judge = judgeOf(stage.reads, rules, stage.tolerates === 'objects')
   const admit = (message: LoggedMessage): readonly LoggedMessage[] => {
     const verdict = judge(message)
     return verdict instanceof Refusal ? [] : verdict
@@ -108,7 +112,7 @@ class Screen {
   }
 }
 
-export function judgeOf(streams: readonly string[], { catalog, limits }: Rules): Judge {
+export function judgeOf(streams: readonly string[], { catalog, limits }: Rules, takesObjects = false): Judge {
   let current: LoggedMessage
   const keys = { next: (): string => keyFromPlace(current) }
   const inputs = streams.filter((stream) => !catalog.isDerived(stream))
@@ -119,7 +123,9 @@ export function judgeOf(streams: readonly string[], { catalog, limits }: Rules):
     current = message
     try {
       const { headers } = message
-      return gate.admit(parsedMessage(message), undefined).map((admitted) => ({
+      const read = parsedMessage(message)
+      if (takesObjects && isPlain(read)) return [{ ...message, ...plainMessage(read, gate) }]
+      return gate.admit(read, undefined).map((admitted) => ({
         ...message,
         ...admitted,
         headers:
@@ -132,8 +138,21 @@ export function judgeOf(streams: readonly string[], { catalog, limits }: Rules):
   }
 }
 
+/** Whether the payload is an object that does not claim to be a change event. */
+function isPlain({ value }: Parsed<JsonObject>): boolean {
+  return isObject(value.payload) && value.payload.op === undefined && !isWrapped(value.payload)
+}
+
+/** The gate checks it as a row, and gives it a key if it has none. Its payload stays what it is. */
+function plainMessage(message: Parsed<JsonObject>, gate: Gate): Pick<Message, 'key' | 'payload'> {
+  const [key, payload] = cutMessage(message)
+  const creation = `{"op":"c","after":${payload.text}}`
+  const [row] = gate.admit(parsed(messageText({ key: key.text, payload: creation })), undefined) as [Message]
+  return { key: row.key, payload: fieldText(row.payload as string, 'after') as string }
+}
+
 /** The two are parsed apart, as text that is not JSON could be made to look so by what is put around it. */
-function parsedMessage(message: Message): Parsed {
+function parsedMessage(message: Message): Parsed<JsonObject> {
   const [key, payload] = (['key', 'payload'] as const).map((part) => {
     try {
       return JSON.parse(message[part] ?? 'null')

@@ -44,10 +44,10 @@ export interface PageRequest {
 /** Reads a view's documents, in any process. What it returns would survive a power cut. */
 export class Documents {
   readonly #view: View
-  readonly #storage: Storage
+  readonly #storage: Pick<Storage, 'store' | 'flush'>
   #table: Table | undefined
 
-  constructor(view: View, storage: Storage) {
+  constructor(view: View, storage: Pick<Storage, 'store' | 'flush'>) {
     this.#view = view
     this.#storage = storage
   }

@@ -1,7 +1,8 @@
 import type { Report } from '../model/problem.ts'
-import type { Feature, Givens, Plan, Wiring } from '../runtime/feature.ts'
+import type { Feature, Givens, Plan, ViewAccess, Wiring } from '../runtime/feature.ts'
 import { type DeclaredView, declareViews } from './define.ts'
 import { describeView } from './describe.ts'
+import { Documents } from './documents.ts'
 import { viewsSettings } from './settings.ts'
 import { checkSinks, exposureOf } from './sinks.ts'
 import { viewStage } from './stage.ts'
@@ -37,9 +38,18 @@ function planOf(declared: readonly DeclaredView[], givens: Givens, report: Repor
   return {
     stages: views.map((view) => viewStage(view, viewLimits)),
     exposed: views.flatMap((view) => view.nodes.flatMap((node) => exposureOf(view, node) ?? [])),
+    views: new Map(views.map((view) => [view.name, accessTo(view)])),
     keepsRecords: views.length > 0,
     describe: () => views.flatMap(viewLines),
     serve: ({ storage }) => new Views(views, storage),
+  }
+}
+
+/** A stage that reads this way is committed after what it has read, and need not wait for a sync. */
+function accessTo(view: View): ViewAccess {
+  return {
+    heads: view.heads.map(({ id }) => id),
+    open: (store) => new Documents(view, { store, flush: async () => {} }),
   }
 }
 

@@ -5,9 +5,10 @@ import { nestingOf } from '../../model/json-text.ts'
 import type { Limits } from '../../model/limits.ts'
 import { type Headers, messageText } from '../../model/message.ts'
 import type { Effects } from '../../runtime/stage.ts'
-import type { CatalogEntry } from '../../streams/catalog.ts'
+import { withDeclaredFields } from '../../streams/catalog.ts'
 import { parsed } from '../../streams/envelope.ts'
 import { Gate } from '../../streams/gate.ts'
+import { NO_KEYS } from '../../streams/keys.ts'
 import { Refusal } from '../../streams/refusal.ts'
 import type { Capture } from './capture.ts'
 import type { Chosen } from './survey.ts'
@@ -26,7 +27,6 @@ export function occasionOf(headers: Headers, timeMs: number, nowMs: number, tran
 }
 
 const SNAPSHOT_HEAD = '{"op":"r","before":null,"after":'
-const NO_KEYS = { next: (): string => '' }
 
 /** Makes a table's messages. A database gives well-formed records, so most need not pass the gate. */
 export class Outlet {
@@ -39,15 +39,14 @@ export class Outlet {
   #last: { readonly occasion: Occasion; readonly tail: string } | undefined
 
   constructor({ stream, label, origin }: Chosen, givens: Capture['givens']) {
-    const entry: CatalogEntry = givens.stream(stream)
     // The types that were found describe the values, NaN among them, and are no test of them.
-    const fields = new Map([...entry.fields].filter(([name]) => entry.declared?.includes(name)))
+    const entry = withDeclaredFields(givens.stream(stream))
     this.#stream = stream
     this.#label = label
     this.#origin = `,"source":${stringifyJson(origin).slice(0, -1)},`
     this.#limits = givens.limits
-    this.#gate = new Gate({ ...entry, fields }, givens.limits, NO_KEYS)
-    this.#hasRules = fields.size > 0 || entry.variation !== undefined
+    this.#gate = new Gate(entry, givens.limits, NO_KEYS)
+    this.#hasRules = entry.fields.size > 0 || entry.variation !== undefined
   }
 
   send(key: string, { op, before, after }: Change, occasion: Occasion, effects: Effects): void {

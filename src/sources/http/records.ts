@@ -10,7 +10,7 @@ import type { Rejection } from '../../runtime/replay-queue.ts'
 import type { CatalogEntry } from '../../streams/catalog.ts'
 import type { Parsed } from '../../streams/envelope.ts'
 import { Gate } from '../../streams/gate.ts'
-import { type KeySource, keyOf, missingField } from '../../streams/keys.ts'
+import { keyOf, missingField, NO_KEYS } from '../../streams/keys.ts'
 import { Refusal } from '../../streams/refusal.ts'
 import { type Cursor, cursorOf } from './cursor.ts'
 import { digest } from './digest.ts'
@@ -36,12 +36,6 @@ export interface Refused {
 }
 
 export type Entry = Admitted | Refused
-
-const NO_KEYS: KeySource = {
-  next() {
-    throw new Error('The stream of an HTTP source has a key')
-  },
-}
 
 /** Checks an API's records, compares them, and makes their messages. */
 export class Records {

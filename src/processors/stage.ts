@@ -1,0 +1,90 @@
+import { createHash } from 'node:crypto'
+import { stringifyJson } from '../model/json.ts'
+import { NO_REWINDS } from '../runtime/ledger.ts'
+import type { Effects, Stage, StageSurroundings } from '../runtime/stage.ts'
+import { supersedingIn } from '../streams/superseding.ts'
+import type { Cache } from './caches/cache.ts'
+import { DurableState } from './caches/durable.ts'
+import { Caller } from './caller.ts'
+import { Outlet } from './outlet.ts'
+import { isStateful, type Processor } from './processor.ts'
+import type { Steps } from './steps/contract.ts'
+import { ProcessorWorker, type Standstill } from './worker.ts'
+
+export function processorStage(processor: Processor): Stage {
+  const { name, settings, input, outputs, script, limits, isForeign } = processor
+  const { deadLetters } = settings
+  const standstills = new Map<number, Standstill>()
+  const outlets = new Map(
+    isForeign ? [] : outputs.map((stream) => [stream.name, new Outlet(stream, limits, script !== undefined)]),
+  )
+  return {
+    name,
+    kind: 'processor',
+    reads: [input.name],
+    writes: [...outputs.map((stream) => stream.name), ...(deadLetters === undefined ? [] : [deadLetters])],
+    consults: Object.values(settings.caches).flatMap((cache) => (cache.type === 'view' ? [cache.view] : [])),
+    isUndivided: isStateful(processor),
+    rewinds: true,
+    tolerates: isForeign ? 'anything' : 'objects',
+    superseding: supersedingIn(input),
+    fingerprint: fingerprintOf(processor),
+    async open(surroundings, effects) {
+      const { store, shard, stored, logger, stopping } = surroundings
+      const rewinds = stored.rewinds?.count ?? 0
+      const openSteps = ({ writes }: Effects, isNew = false): Promise<Steps> =>
+        processor.steps.open({ store, name, rewinds, isNew, shard: shard.index, writes })
+      const steps = await openSteps(effects, stored.fingerprint === '')
+      const state = isStateful(processor) ? await openState(processor, surroundings) : undefined
+      const caches = new Map<string, Cache>()
+      for (const [cacheName, cache] of processor.caches)
+        caches.set(
+          cacheName,
+          cache === 'durable' ? (state as DurableState).cache(cacheName) : await cache.open(surroundings),
+        )
+      const caller = script && new Caller(processor, script, logger)
+      effects.count('filtered', 0)
+      const parts = {
+        processor,
+        caller,
+        caches,
+        state,
+        outlets,
+        stopping,
+        surroundings,
+        standstills,
+        openSteps,
+      }
+      return { worker: new ProcessorWorker(parts, steps), resumes: [input.name] }
+    },
+  }
+}
+
+/** Each reset begins a new table. */
+async function openState(
+  { name, limits }: Processor,
+  { store, stored }: StageSurroundings,
+): Promise<DurableState> {
+  const prefix = `state/${name}/`
+  const current = prefix + (stored.rewinds ?? NO_REWINDS).resets
+  for (const table of await store.tables())
+    if (table.startsWith(prefix) && table !== current) await store.drop(table)
+  return new DurableState(await store.table({ name: current }), limits.messageSize)
+}
+
+/** Leaves out secrets and addresses, which may differ between processes, and the script, which replay reads anew. */
+function fingerprintOf({ settings, steps, caches }: Processor): string {
+  const { from, to, onError, deadLetters, mia } = settings
+  const cacheTypes = [...caches.keys()].map((name) => [name, settings.caches[name]?.type])
+  const parts = [
+    from,
+    to,
+    steps.sentences,
+    settings.script !== undefined,
+    cacheTypes,
+    onError,
+    deadLetters,
+    mia,
+  ]
+  return createHash('sha256').update(stringifyJson(parts)).digest('base64url').slice(0, 16)
+}
