@@ -97,6 +97,7 @@ async function serve(
       ? { ...logger, info: (_, text) => terminal.remark([text]) }
       : logger
     if (watcher) await reloadEdits({ service, watcher, served, logger: telling, terminal })
+    else if (first.endsOnHalt) await service.failOnHalt()
     else if (!terminal.signal.aborted) await once(terminal.signal, 'abort')
     logger.info({}, 'stopping')
   } catch (error) {

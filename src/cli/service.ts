@@ -85,6 +85,12 @@ export class Service {
     return refusal
   }
 
+  /** Resolves at the signal, and throws if a stage is halted before. */
+  async failOnHalt(): Promise<void> {
+    const halt = await this.#current.project.context.runtime.halted(this.#setting.terminal.signal)
+    if (halt) throw halt
+  }
+
   async close(): Promise<void> {
     try {
       await this.#server.close()

@@ -6,7 +6,7 @@ const TIME_GRAIN_MS = 2000
 /** Of a larger file, the stamp stands for the content. */
 const DIGEST_BYTES_MAX = 2 ** 24
 
-/** A file at one moment. One that is missing or cannot be read has a look too. */
+/** A file at one moment. */
 export interface Look {
   /** Differs after a save, also one that changes nothing. */
   readonly stamp: string
@@ -15,6 +15,9 @@ export interface Look {
   /** From when on the same stamp means the same content. Undefined once it does. */
   readonly doubtedUntilMs?: number | undefined
 }
+
+/** Also of a file that cannot be read, which the load will tell of. */
+const ABSENT: Look = { stamp: '', digest: '' }
 
 /** By absolute path. */
 export type Looks = ReadonlyMap<string, Look>
@@ -41,14 +44,14 @@ function differing(looks: Looks, later: Looks, aspect: (look: Look | undefined) 
 function lookAtFile(path: string, earlier: Look | undefined, nowMs: number): Look {
   try {
     const stats = statSync(path, { bigint: true, throwIfNoEntry: false })
-    if (!stats?.isFile()) return { stamp: '', digest: '' }
+    if (!stats?.isFile()) return ABSENT
     const stamp = [stats.dev, stats.ino, stats.size, stats.mtimeNs, stats.ctimeNs].join()
     const untilMs = earlier?.stamp === stamp ? earlier.doubtedUntilMs : nowMs + TIME_GRAIN_MS
     if (untilMs === undefined) return earlier as Look
     const digest =
       stats.size > DIGEST_BYTES_MAX ? stamp : createHash('sha256').update(readFileSync(path)).digest('hex')
     return { stamp, digest, doubtedUntilMs: nowMs < untilMs ? untilMs : undefined }
-  } catch (error) {
-    return { stamp: '', digest: String((error as NodeJS.ErrnoException).code) }
+  } catch {
+    return ABSENT
   }
 }
