@@ -25,6 +25,9 @@ export interface Parts {
 const CHARACTERS_PER_BREATH = 2 ** 15
 const KEY_NAMES_MAX = 1024
 
+const TOO_DEEP =
+  'A value is too deep or long for the steps, or the "$ref"s of the schema go round in a circle. Correct the record or the schema.'
+
 /** As streams/keys.ts makes them. Such a key holds nothing of its record. */
 const MADE_KEY = /^\{"_id":"[0-9a-f]{14}-[0-9a-f-]+"\}$/
 
@@ -59,8 +62,7 @@ export class Pipeline implements Steps {
           'key' in reading ? this.#step(reading, rowKeys[at], standings, isReplay) : { result: reading },
         )
       } catch (error) {
-        if (!(error instanceof StepFailure)) throw error
-        results.push({ result: { group: 'Data validation', reason: error.message } })
+        results.push({ result: faultOf(error) })
       }
     }
     return results
@@ -117,6 +119,13 @@ export class Pipeline implements Steps {
     if (spoiler) throw new StepFailure(spoiltKeyReason(name, spoiler))
     if (this.#soundKeyNames.size < KEY_NAMES_MAX) this.#soundKeyNames.add(name)
   }
+}
+
+function faultOf(error: unknown): Fault {
+  if (error instanceof StepFailure) return { group: 'Data validation', reason: error.message }
+  // The stack has overflowed.
+  if (error instanceof RangeError) return { group: 'Data validation', reason: TOO_DEEP }
+  throw error
 }
 
 function spoiltKeyReason(name: string, { step, field }: Named): string {

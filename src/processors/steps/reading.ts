@@ -1,5 +1,6 @@
 import { type Change, readChange } from '../../model/change.ts'
 import { isObject, type Json, type JsonObject, parseJson } from '../../model/json.ts'
+import { nestingOf } from '../../model/json-text.ts'
 import type { Message } from '../../model/message.ts'
 import type { Fault } from './contract.ts'
 
@@ -14,10 +15,18 @@ export interface Reading {
   readonly before: JsonObject | null
 }
 
+/** The most that `limits.nesting` can allow. */
+const KEY_NESTING_MAX = 1000
+
 /** A script or another program may have written anything. Reasons quote none of it. */
 export function readingOf(message: Message): Reading | Fault {
   const key = parsed(message.key)
   if (!isObject(key)) return unreadable('key')
+  if (message.key.length > KEY_NESTING_MAX && nestingOf(message.key) > KEY_NESTING_MAX)
+    return {
+      group: 'Data validation',
+      reason: `The key has more than ${KEY_NESTING_MAX} levels. Flatten it.`,
+    }
   if (message.payload === null) return { message, key, change: undefined, record: null, before: null }
   const payload = parsed(message.payload)
   if (!isObject(payload)) return unreadable('payload')

@@ -1,6 +1,6 @@
 import { resolve } from 'node:path'
 import { fileURLToPath } from 'node:url'
-import { type Ajv, type AnySchemaObject, MissingRefError } from 'ajv'
+import { type Ajv, type AnySchemaObject, MissingRefError, type ValidateFunction } from 'ajv'
 import { isObject, type JsonObject } from '../../../model/json.ts'
 import { MillraceError, messageOf, type Problem } from '../../../model/problem.ts'
 import { type Flaw, inlineDocument, readDocument, type SchemaDocument, subschemasOf } from './documents.ts'
@@ -22,10 +22,15 @@ const FILES_MAX = 500
 /** Ends the compiling, once the flaws say why. */
 class Flawed extends Error {}
 
-export async function compileSchema(source: string | JsonObject, folder: string): Promise<Compiled> {
+export function compileSchema(source: string | JsonObject, folder: string): Compiled {
   const compiler = new Compiler()
-  const schema = await compiler.compile(source, folder).catch((error: unknown) => compiler.explain(error))
-  return { schema, flaws: compiler.flaws, files: compiler.files }
+  const { flaws, files } = compiler
+  try {
+    return { schema: compiler.compile(source, folder), flaws, files }
+  } catch (error) {
+    compiler.explain(error)
+    return { schema: undefined, flaws, files }
+  }
 }
 
 class Compiler {
@@ -34,18 +39,18 @@ class Compiler {
   readonly #documents: SchemaDocument[] = []
   #draft = DEFAULT_DRAFT
 
-  async compile(source: string | JsonObject, folder: string): Promise<Schema> {
+  compile(source: string | JsonObject, folder: string): Schema {
     const root =
       typeof source === 'string' ? this.#read(resolve(folder, source)) : inlineDocument(source, folder)
     this.#draft = draftOf(root.value, DEFAULT_DRAFT) ?? DEFAULT_DRAFT
-    const ajv: Ajv = engineFor(this.#draft, async (uri) => this.#admit(this.#follow(uri, root.url), ajv))
+    const ajv = engineFor(this.#draft)
     ajv.addSchema(this.#admit(root, ajv), root.url.href)
-    const test = await ajv.compileAsync({ $ref: root.url.href })
+    const test = this.#link(ajv, root.url)
     const schemas = this.#documents.flatMap(({ value }) => [...subschemasOf(value)])
     return { test, names: new Set(schemas.flatMap(([{ properties }]) => Object.keys(properties ?? {}))) }
   }
 
-  explain(error: unknown): undefined {
+  explain(error: unknown): void {
     if (error instanceof MissingRefError) {
       const cause = 'this "$ref" leads to no schema.'
       this.#blameRef(error.missingRef, { code: 'bad-ref', cause, fix: 'Check what follows its "#".' })
@@ -61,7 +66,18 @@ class Compiler {
         fix: 'Correct the schema.',
       })
     }
-    return undefined
+  }
+
+  /** Ajv names the schemas that it lacks, one at a time. */
+  #link(ajv: Ajv, root: URL): ValidateFunction {
+    for (;;) {
+      try {
+        return ajv.compile({ $ref: root.href })
+      } catch (error) {
+        if (!(error instanceof MissingRefError) || ajv.refs[error.missingSchema]) throw error
+        ajv.addSchema(this.#admit(this.#follow(error.missingSchema, root), ajv), error.missingSchema)
+      }
+    }
   }
 
   #read(file: string): SchemaDocument {

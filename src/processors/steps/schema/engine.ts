@@ -1,4 +1,4 @@
-import { Ajv, type Options } from 'ajv'
+import { Ajv } from 'ajv'
 import { Ajv2019 } from 'ajv/dist/2019.js'
 import { Ajv2020 } from 'ajv/dist/2020.js'
 import { fullFormats } from 'ajv-formats/dist/formats.js'
@@ -21,7 +21,7 @@ export function draftOf(schema: Json, otherwise: Draft): Draft | undefined {
   return name !== undefined && Object.hasOwn(DRAFTS, name) ? (name as Draft) : undefined
 }
 
-export function engineFor(draft: Draft, loadSchema: NonNullable<Options['loadSchema']>): Ajv {
+export function engineFor(draft: Draft): Ajv {
   const ajv = new DRAFTS[draft]({
     allErrors: true,
     ownProperties: true,
@@ -31,7 +31,6 @@ export function engineFor(draft: Draft, loadSchema: NonNullable<Options['loadSch
     // The library's test of "url" takes time quadratic in the text.
     formats: { ...fullFormats, url: (text) => /^(https?|ftp):\/\/\S+$/i.test(text) && URL.canParse(text) },
     code: { regExp: Object.assign((pattern: string) => compilePattern(pattern), { code: 're2' }) },
-    loadSchema,
   })
   for (const definition of EXACT_KEYWORDS)
     ajv.removeKeyword(definition.keyword as string).addKeyword(definition)

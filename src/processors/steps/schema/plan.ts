@@ -16,7 +16,7 @@ export interface PlannedSchema {
 export function planSchema(source: string | JsonObject, folder: string, report: Report): PlannedSchema {
   const files = new Set(typeof source === 'string' ? [resolve(folder, source)] : [])
   const compile = async (): Promise<Compiled> => {
-    const compiled = await (await import('./compile.ts')).compileSchema(source, folder)
+    const compiled = (await import('./compile.ts')).compileSchema(source, folder)
     for (const file of compiled.files) files.add(file)
     return compiled
   }

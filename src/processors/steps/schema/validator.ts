@@ -52,24 +52,13 @@ export function validatorOf({ test, names }: Schema, rules: Rules): Validate {
   }
 
   return (record) => {
-    if (fits(test, record)) return
+    if (test(withStandIns(record))) return
     const errors = (test.errors ?? []).filter(
       ({ keyword, propertyName }) => keyword !== 'if' && propertyName === undefined,
     )
     const told = new Set(errors.slice(0, FAILURES_SHOWN_MAX).map((error) => describe(record, error)))
     if (errors.length > FAILURES_SHOWN_MAX) told.add(`and ${errors.length - FAILURES_SHOWN_MAX} more`)
     throw new StepFailure(`The record does not fit the schema: ${[...told].join('; ')}. ${FIX}`)
-  }
-}
-
-function fits(test: ValidateFunction, record: JsonObject): boolean {
-  try {
-    return test(withStandIns(record))
-  } catch (error) {
-    if (!(error instanceof RangeError)) throw error
-    throw new StepFailure(
-      `A value is too long or deep to validate, or the schema's "$ref"s go round in a circle. ${FIX}`,
-    )
   }
 }
 
