@@ -29,3 +29,12 @@ function faultOfName(name: string, earlier: ReadonlySet<string>, reserved?: RegE
     return 'Millrace sets this header itself, so leave it out'
   return earlier.has(name.toLowerCase()) ? 'this header is given twice, so leave one out' : undefined
 }
+
+/** Whether this is the name of a header that is not the transport's to set. */
+export function isOwnHeader(name: string): boolean {
+  return HEADER_NAME.test(name) && !TRANSPORT_HEADER.test(name)
+}
+
+export function isHeaderValue(value: string): boolean {
+  return HEADER_VALUE.test(value)
+}

@@ -1,0 +1,109 @@
+import { findConnection } from '../../connections/find.ts'
+import { isExposed } from '../../connections/http/url.ts'
+import { type Report, unreachable } from '../../model/problem.ts'
+import { suggest } from '../../model/suggest.ts'
+import type { Givens } from '../../runtime/feature.ts'
+import type { PlannedCache } from './cache.ts'
+import { farmDataEndpoint } from './http/farm-data.ts'
+import { Memory } from './http/memory.ts'
+import { isCredential, restEndpoint } from './http/rest.ts'
+import type { CacheSettings, SettingsOf } from './settings.ts'
+import { viewCache } from './view.ts'
+
+type Sources = Pick<Givens, 'connections' | 'views' | 'limits'>
+
+/** Reports with paths that begin at the cache. Undefined after an error. */
+export function planCache(
+  settings: Exclude<CacheSettings, { type: 'durable' }>,
+  givens: Sources,
+  report: Report,
+): PlannedCache | undefined {
+  switch (settings.type) {
+    case 'mongodb':
+      return planMongodb(settings, givens, report)
+    case 'view':
+      return planView(settings, givens, report)
+    case 'http':
+    case 'farm-data':
+      return planHttp(settings, givens, report)
+    default:
+      return unreachable(settings)
+  }
+}
+
+function planMongodb(
+  { connection: name, collection, database }: SettingsOf<'mongodb'>,
+  { connections, limits }: Sources,
+  report: Report,
+): PlannedCache | undefined {
+  const example = '{ type: mongodb, url: "mongodb://localhost/state" }'
+  const settings = findConnection(name, connections, example, report)?.settings
+  if (!settings) return undefined
+  if (settings.type !== 'mongodb') {
+    const cause = `the connection "${name}" is of the type ${settings.type}, and this cache needs MongoDB.`
+    report({ path: ['connection'], code: 'wrong-connection', cause, fix: `Name one such as ${example}.` })
+    return undefined
+  }
+  const site = { url: settings.url, database: database ?? settings.database, collection }
+  return {
+    description: `the collection "${collection}" of the connection "${name}"`,
+    async open(surroundings) {
+      const { MongodbCache } = await import('./mongodb/cache.ts')
+      return new MongodbCache(site, limits, surroundings)
+    },
+  }
+}
+
+function planView(
+  { view: name, head }: SettingsOf<'view'>,
+  { views, limits }: Sources,
+  report: Report,
+): PlannedCache | undefined {
+  const refuse = (setting: string, code: string, cause: string, fix: string): undefined =>
+    void report({ path: [setting], code, cause, fix })
+  const view = views.get(name)
+  if (!view)
+    return refuse('view', 'unknown-view', `the project has no view "${name}".`, suggest(name, views.keys()))
+  if (head === undefined && view.heads.length > 1) {
+    const fix = `Set "head" to one of: ${view.heads.join(', ')}.`
+    return refuse('view', 'which-head', `the view "${name}" has several HEADs.`, fix)
+  }
+  if (head !== undefined && !view.heads.includes(head))
+    return refuse(
+      'head',
+      'unknown-head',
+      `the view "${name}" has no HEAD "${head}".`,
+      suggest(head, view.heads),
+    )
+  return {
+    description: `${head === undefined ? '' : `the HEAD "${head}" of `}the view "${name}"`,
+    open: async ({ store }) => viewCache(view.open(store), head, limits),
+  }
+}
+
+function planHttp(
+  settings: SettingsOf<'http' | 'farm-data'>,
+  { limits }: Sources,
+  report: Report,
+): PlannedCache {
+  const endpoint = settings.type === 'http' ? restEndpoint(settings) : farmDataEndpoint(settings)
+  const { base } = endpoint
+  if (
+    isExposed(base) &&
+    [...Object.keys(settings.headers ?? {}), ...base.searchParams.keys()].some(isCredential)
+  ) {
+    const cause = `credentials go to ${base.origin} unencrypted, so others on the network can read them.`
+    report({ path: ['url'], code: 'plain-http', warning: true, cause, fix: 'Use an https URL.' })
+  }
+  const memory = new Memory(settings.ttl ?? 0)
+  return {
+    description:
+      settings.type === 'http'
+        ? `the API at ${base.origin}`
+        : `the HEAD "${settings.head}" of Farm Data at ${base.origin}`,
+    async open(surroundings) {
+      const { HttpCache } = await import('./http/cache.ts')
+      return new HttpCache({ ...settings, endpoint, memory, bytesMax: limits.documentSize }, surroundings)
+    },
+  }
+}
