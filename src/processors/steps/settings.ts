@@ -29,9 +29,7 @@ export const stepFields = {
   pick: fields.optional().describe('Keeps only these fields, the key, the variation and the flags.'),
   drop: fields.optional().describe('Removes these fields. Dots reach inside objects and through arrays.'),
   mask: z
-    .union([fields, z.record(field, masking.nullable())], {
-      error: 'expected a list of fields, or a mapping such as { card: { keepLast: 4 } }',
-    })
+    .union([fields, z.record(field, masking.nullable())])
     .optional()
     .describe('Replaces the values of these fields with ****, or all but their ends.'),
   hash: fields.optional().describe('Replaces the values of these fields with their SHA-256, in hex.'),
