@@ -1,12 +1,13 @@
 import { dirname, join } from 'node:path'
 import { expandVariables, type Secret } from '../connections/environment.ts'
+import { noteFile, readText } from '../formats/text-file.ts'
+import { parseYaml } from '../formats/yaml.ts'
 import { isObject, type Json, type JsonObject, parseJson, stringifyJson } from '../model/json.ts'
 import { type Finding, MillraceError, type Problem, type Report } from '../model/problem.ts'
 import type { FoundStreams } from '../runtime/feature.ts'
 import { type Blueprint, drawBlueprint, inspectBlueprint, surveyBlueprint } from './blueprint.ts'
-import { DATA_FOLDER, findProjectFile, noteFile, readText, variablesFor } from './files.ts'
+import { DATA_FOLDER, findProjectFile, variablesFor } from './files.ts'
 import type { ProjectSettings } from './settings.ts'
-import { parseYaml } from './yaml.ts'
 
 /** These are about a key. All other findings are about its value. */
 const ABOUT_KEY = new Set(['unknown-key', 'unknown-operator', 'bad-name', 'duplicate-name', 'no-effect'])

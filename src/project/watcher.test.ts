@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, renameSync, rmSync, symlinkSync, 
 import { tmpdir } from 'node:os'
 import { basename, join } from 'node:path'
 import { expect, onTestFinished, test } from 'vitest'
-import { readText } from './files.ts'
+import { readText } from '../formats/text-file.ts'
 import { Watcher } from './watcher.ts'
 
 /** A project whose file `main` names the others, with the text of all as its result. */

@@ -2,10 +2,10 @@
 // and a write from outside a container.
 
 import { basename } from 'node:path'
+import { tracingFiles } from '../formats/text-file.ts'
 import type { Clock } from '../model/clock.ts'
 import { sleep } from '../runtime/bell.ts'
 import { changed, type Looks, lookAt, touched } from './file-looks.ts'
-import { tracingFiles } from './files.ts'
 
 /** Files must also rest for this long, so that a save in several steps, or of several files, is one edit. */
 const POLL_MS = 200

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs'
 import { parseEnv } from 'node:util'
+import { readText } from '../../formats/text-file.ts'
 import { MillraceError } from '../../model/problem.ts'
-import { readText } from '../../project/files.ts'
 
 /** A variable for a secret that neither the environment nor this `.env` gives another value, and the line that it lacks. */
 export function variableFor(

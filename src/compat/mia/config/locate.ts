@@ -1,8 +1,8 @@
 import { existsSync, statSync } from 'node:fs'
 import { homedir } from 'node:os'
 import { join } from 'node:path'
+import { noteFile } from '../../../formats/text-file.ts'
 import { MillraceError, type Problem } from '../../../model/problem.ts'
-import { noteFile } from '../../../project/files.ts'
 
 /** In order of preference. */
 const FILE_NAMES = ['farm-data.json', 'config.json']

@@ -2,11 +2,12 @@ import { existsSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
 import { z } from 'zod'
 import type { Variables } from '../../../connections/environment.ts'
+import { JsonFile } from '../../../formats/json-file.ts'
+import { readText } from '../../../formats/text-file.ts'
 import { isNumber } from '../../../model/exact-number.ts'
 import { isObject, type Json, valueAt } from '../../../model/json.ts'
 import { MillraceError } from '../../../model/problem.ts'
-import { readText, variablesFor } from '../../../project/files.ts'
-import { JsonFile } from '../../../project/json-file.ts'
+import { variablesFor } from '../../../project/files.ts'
 
 const encoding = z.enum(['base64']).nullish()
 

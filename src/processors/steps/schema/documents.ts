@@ -1,11 +1,11 @@
 import { statSync } from 'node:fs'
 import { basename, dirname, relative, resolve, sep } from 'node:path'
 import { pathToFileURL } from 'node:url'
+import { JsonFile } from '../../../formats/json-file.ts'
+import { readText } from '../../../formats/text-file.ts'
+import { parseYaml } from '../../../formats/yaml.ts'
 import { isObject, type Json, type JsonObject, type Path } from '../../../model/json.ts'
 import { type Finding, MillraceError, type Problem } from '../../../model/problem.ts'
-import { readText } from '../../../project/files.ts'
-import { JsonFile } from '../../../project/json-file.ts'
-import { parseYaml } from '../../../project/yaml.ts'
 
 /** In a file it has a place, and in the project's settings a path. */
 export type Flaw = Finding & Problem
