@@ -84,20 +84,7 @@ function inherited(name: string, settings: ProcessorSettings, lookUp: StreamLook
   const input = withHead(lookUp(settings.from), lookUp)
   if (settings.script !== undefined) return { ...defaultStream(name), tombstones: input.tombstones }
   const { output } = planSteps(settings, input, '.', () => {})
-  const { key, keyless, variation, deleted, deletedValue, archived, archivedValue, fields, tombstones } =
-    output
-  const isMixed = input.derivation?.keyOnly || (input.derivation?.heads.length ?? 0) > 1
-  const flags = { deleted, deletedValue, archived, archivedValue }
-  return {
-    name,
-    key,
-    keyless,
-    variation,
-    ...flags,
-    fields,
-    tombstones,
-    derivation: isMixed ? input.derivation : undefined,
-  }
+  return { ...output, name }
 }
 
 function checkSettings({ settings, steps, isForeign }: Processor, report: Report): void {

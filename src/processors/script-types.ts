@@ -8,6 +8,9 @@ export interface ScriptExactNumber {
   valueOf(): number
 }
 
+/** For `declare const ExactNumber: ScriptExactNumberClass`. */
+export type ScriptExactNumberClass = new (text: string) => ScriptExactNumber
+
 /** Whatever a JSON number may arrive as. */
 export type ScriptNumber = number | bigint | ScriptExactNumber
 

@@ -1,4 +1,4 @@
-import type { LoggedMessage, Message } from '../model/message.ts'
+import { BACKFILL, type LoggedMessage, type Message } from '../model/message.ts'
 import { formatProblem, MillraceError, type Problem } from '../model/problem.ts'
 import { type QueueEntry, rejectedMessage, rejectMessage } from '../runtime/replay-queue.ts'
 import { type Effects, Halted, type StageSurroundings, type StageWorker } from '../runtime/stage.ts'
@@ -42,7 +42,7 @@ export class ProcessorWorker implements StageWorker {
 
   async take(batch: Batch, effects: Effects): Promise<number> {
     const { onError, deadLetters } = this.#parts.processor.settings
-    const messages = this.#firstOf(batch.messages)
+    const messages = this.#markReread(this.#firstOf(batch.messages))
     await this.#checkStandstill(messages[0] as LoggedMessage)
     const stepped = await this.#steps.apply(messages, false)
     const turn = await this.#begin(messages, stepped, onError === 'stop')
@@ -114,6 +114,20 @@ export class ProcessorWorker implements StageWorker {
     if (!this.#parts.caller || messages.length <= this.#intake) return messages
     const [last, next] = messages.slice(this.#intake - 1, this.#intake + 1).map(placeOf)
     return messages.slice(0, this.#intake + Number(last === next))
+  }
+
+  /** What is made a second time must not look like news, which could send somebody a second email. */
+  #markReread(messages: readonly LoggedMessage[]): readonly LoggedMessage[] {
+    const { processor, surroundings } = this.#parts
+    const reached = surroundings.stored.rewinds?.reached
+    if (!reached) return messages
+    const { offsets } = surroundings.log.locate(processor.input.name, reached)
+    return messages.map((message) => {
+      const { partition = 0, offset = 0, headers } = message
+      return offset < (offsets.get(partition) ?? 0)
+        ? { ...message, headers: { ...headers, ...BACKFILL } }
+        : message
+    })
   }
 
   async #begin(

@@ -7,9 +7,11 @@ import type { Row, Table, Write } from '../storage/store.ts'
 export interface Rewinds {
   readonly count: number
   readonly resets: number
+  /** How far it had come. What it makes again of the messages before this is backfill. */
+  readonly reached: Position
 }
 
-export const NO_REWINDS: Rewinds = { count: 0, resets: 0 }
+export const NO_REWINDS: Rewinds = { count: 0, resets: 0, reached: START }
 
 /** How far a shard of a stage or task has come. It is committed with each turn's effects. */
 export interface Progress {

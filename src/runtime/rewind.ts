@@ -9,7 +9,12 @@ export async function rewind(stage: Stage, resets: boolean, parts: RunnerParts):
   const { storage, ledger, queue, orders } = parts
   const needless = await entriesInHistory(stage, parts)
   const before = await ledger.rewinds(stage.name)
-  const rewinds = { count: before.count + 1, resets: before.resets + Number(resets) }
+  const { position } = await ledger.progress(stage.name)
+  const isStillBehind = stage.reads.some(
+    (stream) => storage.log.distance(stream, position, before.reached) > 0,
+  )
+  const reached = isStillBehind ? before.reached : position
+  const rewinds = { count: before.count + 1, resets: before.resets + Number(resets), reached }
   await storage.commit({ writes: [ledger.setRewinds(stage.name, rewinds)], messages: [] })
   orders.forget()
   for (let at = 0; at < needless.length; at += REMOVALS_PER_COMMIT) {

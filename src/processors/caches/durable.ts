@@ -5,6 +5,7 @@ import { parseJson } from '../../model/json.ts'
 import type { Table, Write } from '../../storage/store.ts'
 import { type Cache, CacheError, type Entry } from './cache.ts'
 
+/** Also keeps a key shallow enough to be walked. */
 const KEY_BYTES_MAX = 1024
 /** Of keys and values that are kept in memory from one turn to the next. */
 const KNOWN_CHARACTERS_MAX = 16 * 2 ** 20

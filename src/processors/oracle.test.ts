@@ -1,0 +1,145 @@
+// Each message holds a little program of cache calls and an ending. The oracle runs them one by one on a Map.
+
+import { expect, test } from 'vitest'
+import { systemClock } from '../model/clock.ts'
+import { silentLogger } from '../model/logger.ts'
+import { MillraceError } from '../model/problem.ts'
+import { Dice } from '../model/testing/dice.ts'
+import { loadFile } from '../project/load.ts'
+import { Effects, Halted } from '../runtime/stage.ts'
+import { WHOLE } from '../storage/log.ts'
+import { openSqliteStorage } from '../storage/sqlite/sqlite-storage.ts'
+import { newSite } from '../storage/testing/site.ts'
+import { defineProcessor } from './define.ts'
+import { processorStage } from './stage.ts'
+import { ProcessorRig } from './testing/rig.ts'
+
+const SEEDS = Number(process.env.SEEDS ?? 2)
+
+const SCRIPT = `export default async ({ key, payload: { calls, ending } }, caches) => {
+  const seen = []
+  for (const [op, cache, ...values] of calls)
+    seen.push(await caches(cache)[op](...values).then((result) => result ?? null, (error) => error.cause))
+  if (ending === 'throws') throw new Error('planned')
+  if (ending === 'misshapen') return [{ key, payload: { seen } }, 7]
+  return Array.from({ length: ending }, (_, copy) => ({ key, payload: { seen, copy } }))
+}`
+
+function randomMessages(dice, faultPercent) {
+  let offset = 0
+  let isSecond = true
+  return Array.from({ length: 200 }, (_, id) => {
+    const [cache, key] = [() => dice.pick(['a', 'b']), () => dice.pick([1, '1', { n: 1 }])]
+    const calls = dice.list(0, 4, () =>
+      dice.oneOf(
+        () => ['get', cache(), key()],
+        () => ['set', cache(), key(), id],
+        () => ['update', cache(), key(), id, 1 + dice.below(2)],
+        () => ['delete', cache(), key()],
+        () => ['get', 'far', 1],
+      ),
+    )
+    const ending = dice.chance(faultPercent) ? dice.pick(['throws', 'misshapen']) : dice.below(3)
+    // As the two halves of an update that changes its key.
+    isSecond = !isSecond && dice.chance(30)
+    if (!isSecond) offset++
+    return {
+      stream: 'in',
+      key: `{"id":${id}}`,
+      payload: JSON.stringify({ calls, ending }),
+      timeMs: 0,
+      offset,
+    }
+  })
+}
+
+function oracle(messages) {
+  let state = new Map()
+  const [sent, rejected] = [[], []]
+  for (const { key, payload } of messages) {
+    const { calls, ending } = JSON.parse(payload)
+    const draft = new Map(state)
+    const seen = calls.map(([op, cache, name, value, v]) => {
+      const id = JSON.stringify([cache, name])
+      const found = draft.get(id)
+      if (op === 'get') return found ? { op, ...found } : null
+      if (op === 'delete') return draft.delete(id) ? { op, value: found.value } : null
+      if (op === 'set' && found) return 'AlreadyExists'
+      if (op === 'update' && found?.v !== v) return found ? 'ConcurrentModification' : 'NotFound'
+      draft.set(id, { value, v: (found?.v ?? 0) + 1 })
+      return { op, v: draft.get(id).v }
+    })
+    if (typeof ending === 'string') rejected.push(key)
+    else state = draft
+    for (let copy = 0; copy < ending; copy++) sent.push([key, { seen, copy }])
+  }
+  return { sent, rejected }
+}
+
+/** Works the messages in random batches, with outages and failed commits. */
+async function work(messages, dice, onError) {
+  const caches = { a: { type: 'durable' }, b: { type: 'durable' }, far: { type: 'durable' } }
+  const { folder } = new ProcessorRig(SCRIPT, { caches, onError })
+  const { settings, catalog } = (await loadFile(folder)).blueprint
+  const givens = { stream: (name) => catalog.get(name), limits: settings.limits, folder }
+  const processor = defineProcessor('p', settings.processors.p, givens, () => {})
+  const outage = new MillraceError('unavailable', { code: 'planned', cause: 'planned' })
+  let outages = 0
+  const get = async () => (dice.chance(10) && ++outages ? Promise.reject(outage) : undefined)
+  processor.caches.set('far', { open: async () => ({ get }) })
+  const stage = processorStage(processor)
+  const storage = await newSite(openSqliteStorage).open()
+  const stopping = new AbortController().signal
+  const [sent, rejected] = [[], []]
+  let [worker, halt] = []
+  for (let done = 0; done < messages.length && !halt; ) {
+    const effects = new Effects()
+    if (!worker) {
+      const around = { store: storage.store, shard: WHOLE, stored: { fingerprint: '' }, clock: systemClock }
+      worker = (await stage.open({ ...around, logger: silentLogger, stopping }, effects)).worker
+    }
+    let end = done + 1 + dice.below(30)
+    if (messages[end] && messages[end].offset === messages[end - 1].offset) end++
+    const batch = { messages: messages.slice(done, end), backlog: 0, positionAfter: () => '' }
+    const taken = await worker.take(batch, effects).catch((error) => {
+      if (error instanceof Halted) halt = error
+      else if (error !== outage) throw error
+    })
+    if (taken === undefined) continue
+    if (dice.chance(4)) {
+      await worker.close()
+      worker = undefined
+      continue
+    }
+    await storage.commit(effects)
+    sent.push(...effects.messages.map(({ key, payload }) => [key, JSON.parse(payload)]))
+    rejected.push(...effects.rejections.map(({ message }) => JSON.stringify(JSON.parse(message).key)))
+    done += taken
+    expect(messages[done]?.offset).not.toBe(messages[done - 1].offset)
+  }
+  await worker?.close()
+  return { sent, rejected, outages, halt }
+}
+
+const seeds = Array.from({ length: SEEDS }, (_, seed) => seed + 1)
+
+test.each(seeds)('output and state are those of one message after another (seed %i)', async (seed) => {
+  const dice = new Dice(seed)
+  const messages = randomMessages(dice, 20)
+  const { outages, ...result } = await work(messages, dice, 'queue')
+  expect(result).toEqual(oracle(messages))
+  expect(outages).toBeGreaterThan(0)
+})
+
+test.each(seeds)('a stop comes just before the place of the first fault (seed %i)', async (seed) => {
+  const dice = new Dice(seed)
+  const messages = randomMessages(dice, 0)
+  const [lone, second] = [false, true].map((isSecond) =>
+    messages.findIndex(({ offset }, at) => at > 40 && isSecond === (offset === messages[at - 1].offset)),
+  )
+  const faulty = messages[seed % 2 ? lone : second]
+  faulty.payload = JSON.stringify({ calls: [], ending: 'throws' })
+  const { sent, halt } = await work(messages, dice, 'stop')
+  expect(sent).toEqual(oracle(messages.filter(({ offset }) => offset < faulty.offset)).sent)
+  expect(halt.message).toContain(`offset ${faulty.offset} of "in"`)
+})
