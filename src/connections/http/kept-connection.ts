@@ -1,9 +1,8 @@
 // For many small requests, one after another. Unlike `fetch`, it can speak HTTP/2 by prior knowledge.
 
 import { type IncomingHttpHeaders, type IncomingMessage, Agent as PlainAgent, request } from 'node:http'
-import { type ClientHttp2Session, connect, constants } from 'node:http2'
+import { type ClientHttp2Session, type ClientHttp2Stream, connect } from 'node:http2'
 import { Agent as SecureAgent } from 'node:https'
-import type { Readable } from 'node:stream'
 
 export interface Question {
   readonly method: string
@@ -16,8 +15,8 @@ export interface Question {
 export interface Answer {
   readonly status: number
   readonly headers: IncomingHttpHeaders
-  /** Fails if it is cut short. Read it to its end, or destroy it. */
-  readonly body: Readable
+  /** Fails if it is cut short. It must be read, if only in part. */
+  readonly body: AsyncIterable<Uint8Array>
 }
 
 /** To one origin. It connects when it must, and follows no redirect. */
@@ -66,16 +65,20 @@ export function http2Connection({ origin }: URL): KeptConnection {
     new Promise((resolve, reject) => {
       if (!kept || kept.closed || kept.destroyed) kept = open()
       const pseudo = { ':method': method, ':path': url.pathname + url.search }
-      const body = kept.request({ ...headers, ...pseudo }, { endStream: true, signal })
-      body.on('response', (head) => resolve({ status: head[':status'] as number, headers: head, body }))
-      body.on('error', (error) => reject(error.cause ?? error))
-      body.on('close', () => reject(broken()))
-      // Node ends a stream whose connection is lost as if it were whole.
-      body.on('end', () => {
-        if (body.rstCode && body.rstCode !== constants.NGHTTP2_NO_ERROR) body.emit('error', broken())
-      })
+      const stream = kept.request({ ...headers, ...pseudo }, { endStream: true, signal })
+      stream.on('response', (head) =>
+        resolve({ status: head[':status'] as number, headers: head, body: whole(stream) }),
+      )
+      stream.on('error', (error) => reject(error.cause ?? error))
+      stream.on('close', () => reject(broken()))
     })
   return { send, close: () => kept?.destroy() }
+}
+
+/** Node ends a stream that is cancelled, or whose connection is lost, as if it were whole. */
+async function* whole(stream: ClientHttp2Stream): AsyncGenerator<Uint8Array> {
+  yield* stream
+  if (stream.rstCode) throw broken()
 }
 
 function broken(): Error {

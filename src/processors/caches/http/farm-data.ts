@@ -1,3 +1,4 @@
+import { CacheError } from '../cache.ts'
 import type { SettingsOf } from '../settings.ts'
 import { below, type Endpoint } from './endpoint.ts'
 
@@ -9,6 +10,7 @@ export function farmDataEndpoint({ url, head }: SettingsOf<'farm-data'>): Endpoi
     method: 'GET',
     lookUp(key) {
       const item = Buffer.from(key.startsWith('"') ? JSON.parse(key) : key).toString('base64url')
+      if (item === '') throw CacheError.unhandled('the key is empty')
       const path = `heads/${encodeURIComponent(head)}/items/${item}`
       return { url: below(base, path), headers: new Map(), hasCredentials: false }
     },

@@ -114,7 +114,11 @@ export class MongodbCache implements Cache {
         throw error
       })
       const connecting = this.#connecting
-      return await within({ afterMs: CALL_MS_MAX, failure }, this.#surroundings, () => connecting.then(work))
+      return await within({ afterMs: CALL_MS_MAX, failure }, this.#surroundings, async (signal) => {
+        await connecting
+        signal.throwIfAborted()
+        return work()
+      })
     } catch (error) {
       if (hasCode(error, CODES.validationFailure))
         throw CacheError.unhandled("the collection's validator refused the entry")

@@ -24,7 +24,8 @@ export function idOf(keyText: string, limits: Limits): unknown {
   const key = decodeAll(encode(parseKey(keyText, limits)))[0] as Json
   const conversion = new KeyConversion()
   const id = conversion.convert(key)
-  return conversion.loss || Array.isArray(key) || hasReservedName(key)
+  // An id cannot be an array, and the driver makes one up in place of null.
+  return conversion.loss || key === null || Array.isArray(key) || hasReservedName(key)
     ? new Binary(Buffer.from(stringifyJson(key)))
     : id
 }
