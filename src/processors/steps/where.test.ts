@@ -95,6 +95,22 @@ it('gives the delete again on replay, as a script may have failed on it', async 
   expect(await take([remove(open(3))], true)).toEqual([remove(open(3))])
 })
 
+it('takes a record as gone once its shown version fails on replay', async () => {
+  const { take } = await opened(VERSIONED)
+  await take([create(open(1))])
+  expect(await take([create(shut(1))], true)).toEqual([remove({ id: 1, v: 1 })])
+  expect(await take([create(shut(2))])).toEqual([undefined])
+})
+
+it('forgets the variations that it has seen when the stream gets another', async () => {
+  const storage = await newSite(openSqliteStorage).open()
+  await (await Caller.open(storage, planned({ where }, VERSIONED))).take([logged(create(open(100)))])
+  const caller = await Caller.open(storage, planned({ where }, { variation: ['w'] }), { isNew: false })
+  expect(await caller.take([logged(create({ ...shut(100), w: 1 }))])).toMatchObject([
+    { payload: remove({ id: 1, w: 1 }) },
+  ])
+})
+
 it('does not count an invalid record as shown or seen, and validates none that fails', async () => {
   const { take } = await opened(VERSIONED, { validate: { properties: { v: { maximum: 4 } } } })
   const results = await take([create(open(9)), create(shut(2)), create(open(3)), create(shut(8))])
