@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto'
-import { accessSync, constants, existsSync, lstatSync } from 'node:fs'
+import { accessSync, constants, existsSync, lstatSync, mkdirSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { dirname, join, resolve } from 'node:path'
 import { MillraceError } from '../../../model/problem.ts'
@@ -15,6 +15,11 @@ export function writableDataFolder(usual: string): string {
     .update(`${user} ${resolve(usual)}`)
     .digest('hex')
   const folder = join(tmpdir(), `millrace-${digest.slice(0, 16)}`)
+  try {
+    mkdirSync(folder, { mode: 0o700 })
+  } catch {
+    // It is there already, or else opening the data will tell, unless --data names another.
+  }
   const owner = lstatSync(folder, { throwIfNoEntry: false })?.uid
   if (owner === undefined || user === undefined || owner === user) return folder
   throw new MillraceError('project', {

@@ -1,14 +1,12 @@
-import { tmpdir } from 'node:os'
+import { statSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { afterEach, describe, expect, test, vi } from 'vitest'
+import { describe, expect, test, vi } from 'vitest'
 import type { KafkaSettings } from '../../../storage/kafka/settings.ts'
 import { type Edits, folderWith } from '../../farm-data/testing/config-files.ts'
 import { loadMiaConfig } from '../../mia/load.ts'
 import { configWith, loadFolder, problemsOf, problemsOfScript } from '../testing/folder.ts'
 import { writableDataFolder } from './data-folder.ts'
 import { SCRIPT } from './processor.ts'
-
-afterEach(() => vi.unstubAllEnvs())
 
 const DLQ = { type: 'kafka', connectionName: 'main', topic: 'orders.failed' }
 const STATE = { type: 'mongodb', config: { url: 'mongodb://mongo.invalid', database: 'shop' } }
@@ -147,8 +145,9 @@ test('the data of a folder that cannot be written is kept in a temporary one, th
   const folder = folderWith({ 'config.json': configWith() })
   expect((await loadMiaConfig(folder)).dataFolder).toBe(join(folder, '.millrace'))
   // Permissions would not bind root, but nobody can write to a folder that is not there.
+  vi.stubEnv('TMPDIR', folder)
   const [first, again, other] = ['a', 'a', 'b'].map((name) => writableDataFolder(join(folder, name, 'data')))
-  expect([dirname(first as string), again]).toEqual([tmpdir(), first])
+  expect([dirname(first), again, statSync(first).mode & 0o777]).toEqual([folder, first, 0o700])
   expect(other).not.toBe(first)
 })
 

@@ -114,7 +114,9 @@ test.for([
   const worker = site.start()
   await expect
     .poll(() => worker.member.failure)
-    .toContain(`another program, such as Farm Data, is reading in the consumer group "${site.prefix}view"`)
+    .toContain(
+      `another program, such as Farm Data or a Stream Processor, is reading in the consumer group "${site.prefix}view"`,
+    )
   expect(worker.history).toEqual([])
   expect(await worker.cluster.working(JOB)).not.toBeTypeOf('string')
   await stop()

@@ -9,7 +9,7 @@ export const FOREIGN_ASSIGNMENT = 'FOREIGN_ASSIGNMENT'
 export function groupInUse(group: string): KafkaError {
   return new KafkaError(FOREIGN_ASSIGNMENT, false, {
     code: 'kafka-group-in-use',
-    cause: `another program, such as Farm Data, is reading in the consumer group "${group}"`,
+    cause: `another program, such as Farm Data or a Stream Processor, is reading in the consumer group "${group}"`,
     fix: 'Stop it, and this worker joins by itself. If both are to run, give Millrace another group.',
   })
 }
