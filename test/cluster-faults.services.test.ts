@@ -54,8 +54,8 @@ test('three workers on MongoDB outlive kills, freezes and restarts', LONG, async
       await traffic.touch()
       workers[victim].child.kill('SIGCONT')
     },
-    'freeze before the store commit': (victim) => freezeAt('write', workers[victim], shop),
-    'freeze before the emit': (victim) => freezeAt('publish', workers[victim], shop),
+    'freeze before the store commit': (victim) => freezeAt('write', workers, victim, shop),
+    'freeze before the emit': (victim) => freezeAt('publish', workers, victim, shop),
     'restart Kafka': () => servers.restart('kafka', { kill: fate.oneOf([true, false]) }),
     'restart MongoDB': () => servers.restart('mongodb', { kill: fate.oneOf([true, false]) }),
   }
@@ -119,9 +119,17 @@ async function startWorker({ workspace }: Shop): Promise<Running> {
 }
 
 /** The worker wakes with documents in its hands of which others have since emitted newer versions. */
-async function freezeAt(step: Step, worker: Running, { workspace, traffic }: Shop): Promise<void> {
-  const trap = new Trap(workspace, worker, step)
+async function freezeAt(
+  step: Step,
+  workers: readonly Running[],
+  victim: number,
+  { workspace, traffic }: Shop,
+): Promise<void> {
+  const trap = new Trap(workspace, workers[victim], step)
   const held = (await trap.held()).map(({ payload }) => JSON.parse(payload as string).after)
+  // The held documents alone may show no takeover: their customers may be deleted before any is emitted.
+  await expectSharing(workers.toSpliced(victim, 1), SHARDS)
+  await traffic.touch()
   await traffic.touch(held.map(({ id }) => id))
   expect(held.length).toBeGreaterThan(0)
   for (const { id, version } of held)

@@ -17,7 +17,7 @@ export class PairedStorage extends Original {
   }
 }
 
-/** Once armed, stops the whole process just before the next call of the method that carries documents. */
+/** Once armed, halts all stages just before the next call of the method that carries documents. */
 function trap(target, method, messagesOf) {
   const original = target[method].bind(target)
   const armed = `${process.pid}.${method}`
@@ -25,8 +25,6 @@ function trap(target, method, messagesOf) {
     const documents = existsSync(armed) ? messagesOf(args[0]).filter(isDocument) : []
     if (documents.length === 0) return original(...args)
     tell('held', documents)
-    process.kill(process.pid, 'SIGSTOP')
-    // The signal may go to another thread, and reach this one late.
     while (existsSync(armed)) Atomics.wait(pause, 0, 0, 10)
     try {
       const result = await original(...args)

@@ -1,6 +1,7 @@
 import { existsSync, rmSync } from 'node:fs'
 import { expect } from 'vitest'
 import type { Message } from '../../../src/model/message.ts'
+import { describeProcess } from '../process-state.ts'
 import type { Running, StartOptions, Workspace } from '../workspace.ts'
 
 /** Starts a worker in which a trap can be set. */
@@ -11,7 +12,10 @@ export const TRAPPABLE: StartOptions = {
 /** The commit to the store, or the Kafka transaction that follows it. */
 export type Step = 'write' | 'publish'
 
-/** Has a worker send itself SIGSTOP when it has assembled documents, and is about to take a step with them. */
+/**
+ * Freezes a worker when it has assembled documents, and is about to take a step with them. The worker only waits.
+ * Both signals come from here, as a SIGSTOP of its own could come after the SIGCONT and stop it for good.
+ */
 export class Trap {
   readonly #workspace: Workspace
   readonly #worker: Running
@@ -25,8 +29,10 @@ export class Trap {
   }
 
   /** Waits for the freeze, and gives the messages that the worker holds. */
-  held(): Promise<Message[]> {
-    return this.#told('held')
+  async held(): Promise<Message[]> {
+    const messages = await this.#told<Message[]>('held')
+    this.#worker.child.kill('SIGSTOP')
+    return messages
   }
 
   /** Lets the worker take its step, and gives `done` or the class of the error. */
@@ -38,7 +44,11 @@ export class Trap {
 
   async #told<Value>(name: string): Promise<Value> {
     const path = this.#workspace.path(this.#file(name))
-    await expect.poll(() => existsSync(path), { message: `${name}, at ${this.#step}` }).toBe(true)
+    try {
+      await expect.poll(() => existsSync(path)).toBe(true)
+    } catch (cause) {
+      throw new Error(`No "${name}" at ${this.#step}. ${await describeProcess(this.#worker)}`, { cause })
+    }
     const value = JSON.parse(this.#workspace.read(this.#file(name)))
     rmSync(path)
     return value
