@@ -51,6 +51,10 @@ test('from a PostgreSQL database to a live document, and back to a clean server'
   await server.stop()
   expect((await space.run('status')).stdout).toMatch(/orders +done +1\n.*keeps [\d.]+ \w+ of log/s)
 
+  // The server lets go of a slot some time after its reader has gone.
+  await expect
+    .poll(() => site.sql('SELECT active FROM pg_replication_slots WHERE database = current_database()'))
+    .toEqual([{ active: false }])
   await site.sql(
     'SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE database = current_database()',
   )
