@@ -24,7 +24,7 @@ export function findProjectFile(path: string): string {
     cause: `there is no ${file}.`,
     fix: existsSync(misnamed)
       ? `Rename ${misnamed} to ${PROJECT_FILE}.`
-      : 'Start a project with `millrace init`, or name the folder of one with -p. For a Farm Data file, use -c.',
+      : 'Start a project with `millrace init`, or name the folder of one with -p. For Farm Data or a Stream Processor, use -c.',
   })
 }
 
