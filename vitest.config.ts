@@ -1,5 +1,6 @@
 import { defineConfig } from 'vitest/config'
 import { sandboxThread } from './src/sandbox/testing/thread-plugin.ts'
+import { LongestFirst } from './test/support/sequencer.ts'
 
 const NEED_SERVERS = '**/*.services.test.ts'
 const globalSetup = 'test/support/build.ts'
@@ -11,6 +12,7 @@ export default defineConfig({
     hookTimeout: 60_000,
     // Loading the source anew for each file would take a fifth of the time.
     isolate: false,
+    sequence: { sequencer: LongestFirst },
     unstubEnvs: true,
     expect: { requireAssertions: true, poll: { timeout: 60_000 } },
     projects: [
