@@ -40,18 +40,20 @@ describe.each(Object.entries(SOURCES))('installed from %s', (name, source) => {
     expect(built.filter((path) => path.includes('.test.') || path.split(sep).includes('testing'))).toEqual([])
   })
 
-  it('joins documents through the command', async () => {
+  it('joins documents and runs a script through the command', async () => {
     const millrace = `"${join(app, 'node_modules', '.bin', 'millrace')}"`
     await shell(`${millrace} send cafes cafes.csv`, app)
     await shell(`${millrace} send orders orders.ndjson`, app)
     await shell(`${millrace} run --until-idle`, app)
     expect(JSON.parse(await shell(`${millrace} dump regulars`, app))).toEqual(DOCUMENT)
+    const label = { key: { id: 1 }, payload: { label: 'HARBOUR CAFÉ' } }
+    expect(JSON.parse(await shell(`${millrace} read labels`, app))).toEqual(label)
   })
 
   it('joins documents through the library, in a program that type-checks', async () => {
     const tsc = join(CHECKOUT, 'node_modules', 'typescript', 'bin', 'tsc')
     const nodeTypes = `--types node --typeRoots "${join(CHECKOUT, 'node_modules', '@types')}"`
-    await shell(`node "${tsc}" --strict --module nodenext --target es2023 ${nodeTypes} main.ts`, app)
+    await shell(`node "${tsc}" --strict --module nodenext --target es2023 ${nodeTypes} main.ts label.ts`, app)
     const output = JSON.parse(await shell('node main.js', app))
     expect(output).toEqual({ accepted: 1, document: DOCUMENT, refused: true })
   })

@@ -95,6 +95,10 @@ test('a slot that is lost, or left behind by its source, does not go unmentioned
   rig.settings = { ...whole, connections: { db: { type: 'postgres', url: 'postgres://127.0.0.1:1/shop' } } }
   await expect(detach()).rejects.toThrow('source-unavailable')
   rig.settings = whole
+  // The server lets go of a slot some time after its reader has gone.
+  await expect
+    .poll(() => site.sql('SELECT active FROM pg_replication_slots WHERE database = current_database()'))
+    .toEqual([{ active: false }])
   await site.sql(
     'SELECT pg_drop_replication_slot(slot_name) FROM pg_replication_slots WHERE database = current_database()',
   )

@@ -7,3 +7,6 @@ views:
     from: cafes
     join:
       orders: { on: { cafeId: id } }
+
+processors:
+  label: { from: regulars, to: labels, script: ./label.ts, caches: { seen: { type: durable } } }
