@@ -1,29 +1,40 @@
 // Each message holds a little program of cache calls and an ending. The oracle runs them one by one on a Map.
 
-import { expect, test } from 'vitest'
+import { expect, test, vi } from 'vitest'
 import { systemClock } from '../model/clock.ts'
 import { silentLogger } from '../model/logger.ts'
 import { MillraceError } from '../model/problem.ts'
 import { Dice } from '../model/testing/dice.ts'
 import { loadFile } from '../project/load.ts'
 import { Effects, Halted } from '../runtime/stage.ts'
+import { openSandbox } from '../sandbox/sandbox.ts'
 import { WHOLE } from '../storage/log.ts'
 import { openSqliteStorage } from '../storage/sqlite/sqlite-storage.ts'
 import { newSite } from '../storage/testing/site.ts'
 import { defineProcessor } from './define.ts'
 import { processorStage } from './stage.ts'
+import { modelSandbox } from './testing/model-sandbox.ts'
 import { ProcessorRig } from './testing/rig.ts'
 
-const SEEDS = Number(process.env.SEEDS ?? 2)
+vi.mock('../sandbox/sandbox.ts', { spy: true })
 
-const SCRIPT = `export default async ({ key, payload: { calls, ending } }, caches) => {
+const SEEDS = Number(process.env.SEEDS ?? 4)
+
+const main = async ({ key, payload: { calls, ending } }, caches) => {
   const seen = []
   for (const [op, cache, ...values] of calls)
-    seen.push(await caches(cache)[op](...values).then((result) => result ?? null, (error) => error.cause))
+    seen.push(
+      await caches(cache)
+        [op](...values)
+        .then(
+          (result) => result ?? null,
+          (error) => error.cause,
+        ),
+    )
   if (ending === 'throws') throw new Error('planned')
   if (ending === 'misshapen') return [{ key, payload: { seen } }, 7]
   return Array.from({ length: ending }, (_, copy) => ({ key, payload: { seen, copy } }))
-}`
+}
 
 function randomMessages(dice, faultPercent) {
   let offset = 0
@@ -76,16 +87,19 @@ function oracle(messages) {
   return { sent, rejected }
 }
 
-/** Works the messages in random batches, with outages and failed commits. */
-async function work(messages, dice, onError) {
+/** Works the messages in random batches, with outages and failed commits. Each costs the real sandbox its thread. */
+async function work(messages, dice, onError, isReal = false) {
+  vi.mocked(openSandbox).mockReset()
+  if (!isReal) vi.mocked(openSandbox).mockImplementation(async (options) => modelSandbox(main, options, dice))
   const caches = { a: { type: 'durable' }, b: { type: 'durable' }, far: { type: 'durable' } }
-  const { folder } = new ProcessorRig(SCRIPT, { caches, onError })
+  const { folder } = new ProcessorRig(`export default ${main}`, { caches, onError })
   const { settings, catalog } = (await loadFile(folder)).blueprint
   const givens = { stream: (name) => catalog.get(name), limits: settings.limits, folder }
   const processor = defineProcessor('p', settings.processors.p, givens, () => {})
   const outage = new MillraceError('unavailable', { code: 'planned', cause: 'planned' })
   let outages = 0
-  const get = async () => (dice.chance(10) && ++outages ? Promise.reject(outage) : undefined)
+  const get = async () =>
+    (!isReal || outages < 2) && dice.chance(20) && ++outages ? Promise.reject(outage) : undefined
   processor.caches.set('far', { open: async () => ({ get }) })
   const stage = processorStage(processor)
   const storage = await newSite(openSqliteStorage).open()
@@ -106,7 +120,7 @@ async function work(messages, dice, onError) {
       else if (error !== outage) throw error
     })
     if (taken === undefined) continue
-    if (dice.chance(4)) {
+    if (!isReal && dice.chance(10)) {
       await worker.close()
       worker = undefined
       continue
@@ -123,13 +137,16 @@ async function work(messages, dice, onError) {
 
 const seeds = Array.from({ length: SEEDS }, (_, seed) => seed + 1)
 
-test.each(seeds)('output and state are those of one message after another (seed %i)', async (seed) => {
-  const dice = new Dice(seed)
-  const messages = randomMessages(dice, 20)
-  const { outages, ...result } = await work(messages, dice, 'queue')
-  expect(result).toEqual(oracle(messages))
-  expect(outages).toBeGreaterThan(0)
-})
+test.each([[0, 'real'], ...seeds.map((seed) => [seed, 'model'])])(
+  'output and state are those of one message after another (seed %i, %s sandbox)',
+  async (seed, sandbox) => {
+    const dice = new Dice(seed)
+    const messages = randomMessages(dice, 20)
+    const { outages, ...result } = await work(messages, dice, 'queue', sandbox === 'real')
+    expect(result).toEqual(oracle(messages))
+    expect(outages).toBeGreaterThan(0)
+  },
+)
 
 test.each(seeds)('a stop comes just before the place of the first fault (seed %i)', async (seed) => {
   const dice = new Dice(seed)
