@@ -6,7 +6,7 @@ import { REPLAY_HEADER } from '../runtime/superseded.ts'
 import { withDeclaredFields } from '../streams/catalog.ts'
 import { parsed } from '../streams/envelope.ts'
 import { Gate } from '../streams/gate.ts'
-import { isSameKey, NO_KEYS } from '../streams/keys.ts'
+import { NO_KEYS } from '../streams/keys.ts'
 
 /** These say where a message stood in its own stream. The end of a transaction may well be filtered out. */
 const UNPASSED = ['transaction', 'transactionEnd', REPLAY_HEADER]
@@ -27,7 +27,7 @@ export class Outlet {
   constructor(stream: StreamDefinition, limits: Limits, rekeys: boolean) {
     const entry = withDeclaredFields(stream)
     // The size has a limit of its own, which may be that of documents.
-    this.#gate = new Gate(entry, { ...limits, messageSize: Number.POSITIVE_INFINITY }, NO_KEYS)
+    this.#gate = new Gate(entry, { ...limits, messageSize: Number.POSITIVE_INFINITY }, NO_KEYS, true)
     this.#hasRules = entry.fields.size > 0 || (rekeys && entry.variation !== undefined)
     this.#rekeys = rekeys
   }
@@ -39,10 +39,6 @@ export class Outlet {
     if (!this.#hasRules && !mayMove) return [message]
     const op = payload === null ? 'd' : readChange(payload)?.op
     if (op === undefined || (op !== 'u' && !this.#hasRules)) return [message]
-    const admitted = this.#gate.admit(parsed(messageText(message)), 'changes')
-    // The old key can be told only if the new one is made of the record's fields as they are.
-    const [, created] = admitted
-    if (created && !isSameKey(created.key, message.key)) return [message]
-    return admitted.map((each) => ({ ...each, headers }))
+    return this.#gate.admit(parsed(messageText(message)), 'changes').map((each) => ({ ...each, headers }))
   }
 }

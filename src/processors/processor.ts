@@ -25,3 +25,8 @@ export interface Processor {
 export function isStateful({ caches }: Processor): boolean {
   return [...caches.values()].includes('durable')
 }
+
+/** Whether its script can be noticed outside, which must not happen for input that a crash could still take back. */
+export function reachesOut({ settings }: Processor): boolean {
+  return Object.values(settings.caches).some(({ type }) => type !== 'durable' && type !== 'view')
+}

@@ -1,20 +1,21 @@
 import { createHash } from 'node:crypto'
 import { stringifyJson } from '../model/json.ts'
 import { NO_REWINDS } from '../runtime/ledger.ts'
-import type { Effects, Stage, StageSurroundings } from '../runtime/stage.ts'
+import type { Effects, Stage, StageSurroundings, Superseding } from '../runtime/stage.ts'
 import { supersedingIn } from '../streams/superseding.ts'
 import type { Cache } from './caches/cache.ts'
 import { DurableState } from './caches/durable.ts'
 import { Caller } from './caller.ts'
 import { Outlet } from './outlet.ts'
 import { isStateful, type Processor } from './processor.ts'
+import { Standstills } from './standstills.ts'
 import type { Steps } from './steps/contract.ts'
-import { ProcessorWorker, type Standstill } from './worker.ts'
+import { haltOnProjectFault, ProcessorWorker } from './worker.ts'
 
 export function processorStage(processor: Processor): Stage {
   const { name, settings, input, outputs, script, limits, isForeign } = processor
   const { deadLetters } = settings
-  const standstills = new Map<number, Standstill>()
+  const standstills = new Standstills(processor)
   const outlets = new Map(
     isForeign ? [] : outputs.map((stream) => [stream.name, new Outlet(stream, limits, script !== undefined)]),
   )
@@ -27,14 +28,14 @@ export function processorStage(processor: Processor): Stage {
     isUndivided: isStateful(processor),
     rewinds: true,
     tolerates: isForeign ? 'anything' : 'objects',
-    superseding: supersedingIn(input),
+    superseding: supersedingOf(processor),
     fingerprint: fingerprintOf(processor),
     async open(surroundings, effects) {
       const { store, shard, stored, logger, stopping } = surroundings
       const rewinds = stored.rewinds?.count ?? 0
       const openSteps = ({ writes }: Effects, isNew = false): Promise<Steps> =>
         processor.steps.open({ store, name, rewinds, isNew, shard: shard.index, writes })
-      const steps = await openSteps(effects, stored.fingerprint === '')
+      const steps = await openSteps(effects, stored.fingerprint === '').catch(haltOnProjectFault)
       const state = isStateful(processor) ? await openState(processor, surroundings) : undefined
       const caches = new Map<string, Cache>()
       for (const [cacheName, cache] of processor.caches)
@@ -57,6 +58,16 @@ export function processorStage(processor: Processor): Stage {
       }
       return { worker: new ProcessorWorker(parts, steps), resumes: [input.name] }
     },
+  }
+}
+
+function supersedingOf({ input, outputs, steps }: Processor): Superseding {
+  return (later, queued, previous) => {
+    // The queue also holds output that a broker has refused.
+    const output = outputs.find(({ name }) => name === queued.stream)
+    // The later one gave no output, as `where` took the queued one's delete for sent.
+    if (!output && steps.removes(queued) && steps.removes(later)) return false
+    return supersedingIn(output ?? input)(later, queued, previous)
   }
 }
 

@@ -186,7 +186,8 @@ export class CatchUp {
     const elsewhere = running !== undefined && (!this.#crew.started || storage.cluster)
     const failure =
       this.#crew.failureOf(name) ?? (elsewhere ? (await this.#outlook(stage)).failure : undefined)
-    return failure === undefined ? undefined : { code: 'failing', cause: `"${name}" is failing: ${failure}` }
+    if (failure === undefined) return undefined
+    return { code: this.#crew.haltOf(name) ? 'halted' : 'failing', cause: `"${name}" is failing: ${failure}` }
   }
 }
 

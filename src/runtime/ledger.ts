@@ -7,11 +7,9 @@ import type { Row, Table, Write } from '../storage/store.ts'
 export interface Rewinds {
   readonly count: number
   readonly resets: number
-  /** How far it had come. What it makes again of the messages before this is backfill. */
-  readonly reached: Position
 }
 
-export const NO_REWINDS: Rewinds = { count: 0, resets: 0, reached: START }
+export const NO_REWINDS: Rewinds = { count: 0, resets: 0 }
 
 /** How far a shard of a stage or task has come. It is committed with each turn's effects. */
 export interface Progress {
@@ -29,6 +27,8 @@ export interface Progress {
   readonly warnings: readonly Problem[]
   /** Those that `position` follows. */
   readonly rewinds?: Rewinds | undefined
+  /** How far it had come at those rewinds. It has made output of the messages before any of these already. */
+  readonly reached?: readonly Position[] | undefined
   /** Why the last turn failed. It is being retried. */
   readonly failure?: string | undefined
 }
@@ -140,7 +140,8 @@ function progressIn(row: Row | undefined, rewindsRow: Row | undefined): Progress
   const stored: Progress = row ? JSON.parse(row.value) : NO_PROGRESS
   const rewinds: Rewinds | undefined = rewindsRow && JSON.parse(rewindsRow.value)
   if (rewinds?.count === stored.rewinds?.count) return stored
-  return { ...NO_PROGRESS, shardCount: stored.shardCount, counts: stored.counts, rewinds }
+  const { shardCount, counts, reached = [], position } = stored
+  return { ...NO_PROGRESS, shardCount, counts, rewinds, reached: [...reached, position] }
 }
 
 function combine(shards: readonly Progress[], log: Log): Progress {
@@ -156,6 +157,7 @@ function combine(shards: readonly Progress[], log: Log): Progress {
     ...first,
     position: log.merge(shards.map(({ position }) => position)),
     settled: settled.length === first.shardCount ? log.merge(settled) : null,
+    reached: first.rewinds && shards.flatMap(({ reached = [] }) => reached),
     gaps: [...new Set(shards.flatMap(({ gaps }) => gaps))],
     busy: shards.some(({ busy }) => busy),
     counts,

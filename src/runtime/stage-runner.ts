@@ -6,6 +6,7 @@ import type { Feed } from './feed.ts'
 import type { Progress } from './ledger.ts'
 import type { Post } from './post.ts'
 import type { QueueEntry } from './replay-queue.ts'
+import { finishRewind } from './rewind.ts'
 import { NOT_YET_MS, Runner, type RunnerParts } from './runner.ts'
 import { Session } from './session.ts'
 import { Effects, type Errand, Halted, type Stage, type StageSurroundings } from './stage.ts'
@@ -72,14 +73,16 @@ export class StageRunner extends Runner {
     try {
       const { storage } = this.parts
       const effects = new Effects()
+      const { shard } = this.post
+      const stored = await this.#storedProgress(evicted, effects)
       const session = await this.#openAs(owner, effects, {
         ...this.parts,
         log: storage.log,
-        shard: this.post.shard,
-        stored: await this.#storedProgress(evicted, effects),
+        shard,
+        stored: await finishRewind(this.#stage, shard, stored, effects, this.parts),
         stopping,
         admit: (message) => [message],
-        evictOthers: () => this.#evictOthers(evicted, this.post.shard.count),
+        evictOthers: () => this.#evictOthers(evicted, shard.count),
         secure: (writes) => this.secure(owner, writes),
       })
       // Only now, as until the commit above their outboxes were the only record of what a broker had refused.
@@ -163,7 +166,9 @@ export class StageRunner extends Runner {
     if (!obstacle || obstacle.code === 'interrupted') return !obstacle
     const { code, cause, fix } = obstacle
     const problem = { code, cause: `"${this.name}" waits for what it looks up: ${cause}`, fix }
-    throw code === 'paused' ? new Halted(problem) : new MillraceError('unavailable', problem)
+    throw code === 'paused' || code === 'halted'
+      ? new Halted(problem)
+      : new MillraceError('unavailable', problem)
   }
 
   /** Asked after a read, so that nothing sent after a pause or a replay was asked for can overtake it. */

@@ -24,8 +24,11 @@ export class Gate {
   readonly #stream: CatalogEntry
   readonly #limits: Limits
   readonly #keyMaker: KeySource
+  readonly #trustsKeys: boolean
 
-  constructor(stream: CatalogEntry, limits: Limits, keyMaker: KeySource) {
+  /** @param trustsKeys Whether an update stays whole if its own key is not made of its record's fields as they are. */
+  constructor(stream: CatalogEntry, limits: Limits, keyMaker: KeySource, trustsKeys = false) {
+    this.#trustsKeys = trustsKeys
     this.#stream = stream
     this.#limits = limits
     this.#keyMaker = keyMaker
@@ -33,7 +36,7 @@ export class Gate {
 
   /** The same gate, for records whose fields have their declared types already. */
   withoutTyping(): Gate {
-    return new Gate({ ...this.#stream, fields: new Map() }, this.#limits, this.#keyMaker)
+    return new Gate({ ...this.#stream, fields: new Map() }, this.#limits, this.#keyMaker, this.#trustsKeys)
   }
 
   /** One message, or two if an update changes the key. Throws a `Refusal`. */
@@ -76,7 +79,8 @@ export class Gate {
     const key = ownKey?.text ?? this.#keyFor(event)
     const { op } = event.value
     const moved = op === 'u' && this.#movedKey(event, ownKey ? Object.keys(ownKey.value) : this.#stream.key)
-    return moved || [this.#message(key, event.text, op === 'r')]
+    if (moved && (!this.#trustsKeys || isSameKey((moved[1] as Message).key, key))) return moved
+    return [this.#message(key, event.text, op === 'r')]
   }
 
   #keyFor({ text, value }: Parsed<Event>): string {

@@ -9,7 +9,10 @@ import type { Superseding } from '../runtime/stage.ts'
 type EventOf = (message: Message) => Change | undefined
 
 /** A later message is the newer only if its variation says so, and a tombstone that follows a delete is no news. */
-export function supersedingIn(stream: StreamDefinition, eventOf: EventOf = anyEventOf): Superseding {
+export function supersedingIn(
+  stream: StreamDefinition,
+  eventOf: EventOf = anyEventOf,
+): Exclude<Superseding, 'none'> {
   const versionOf = (message: Message): { variation: Variation; isDelete: boolean } | undefined => {
     const event = message.payload === null && stream.tombstones === 'ignore' ? undefined : eventOf(message)
     if (!event) return undefined

@@ -10,10 +10,13 @@ const KEY_BYTES_MAX = 1024
 /** Of keys and values that are kept in memory from one turn to the next. */
 const KNOWN_CHARACTERS_MAX = 16 * 2 ** 20
 const ENTRY_CHARACTERS = 100
+/** Of keys and values that one message writes. They wait in memory, outside the sandbox's limit. */
+const WRITTEN_CHARACTERS_MAX = 32 * 2 ** 20
 
 interface Change {
   readonly code: string
   readonly previous: Entry | null
+  readonly characters: number
 }
 
 /** All durable caches of one processor. It has one owner, so what it has read or written stays true. */
@@ -26,14 +29,17 @@ export class DurableState {
   /** Since the last `drain`, in order. */
   readonly #changes: Change[] = []
   #changedCharacters = 0
+  /** Since the last `mark`. */
+  #writtenCharacters = 0
 
   constructor(table: Table, valueBytesMax: number) {
     this.#table = table
     this.#valueBytesMax = valueBytesMax
   }
 
-  /** Names the present state, for `undo`. */
-  get mark(): number {
+  /** Comes before each message. It names the present state, for `undo`. */
+  mark(): number {
+    this.#writtenCharacters = 0
     return this.#changes.length
   }
 
@@ -43,7 +49,10 @@ export class DurableState {
   }
 
   undo(mark: number): void {
-    for (const { code, previous } of this.#changes.splice(mark).reverse()) this.#known.set(code, previous)
+    for (const { code, previous, characters } of this.#changes.splice(mark).reverse()) {
+      this.#changedCharacters -= characters
+      this.#keep(code, previous)
+    }
   }
 
   /** The writes for all changes. They must be committed before the next use. */
@@ -111,8 +120,14 @@ export class DurableState {
   }
 
   #change(code: string, previous: Entry | null, entry: Entry | null): void {
-    this.#changes.push({ code, previous })
-    this.#changedCharacters += sizeOf(code, entry)
+    if (this.#writtenCharacters > WRITTEN_CHARACTERS_MAX) {
+      const limit = formatBytes(WRITTEN_CHARACTERS_MAX)
+      throw CacheError.unhandled(`this message has written more than ${limit} to durable caches: write less`)
+    }
+    const characters = sizeOf(code, entry)
+    this.#changes.push({ code, previous, characters })
+    this.#changedCharacters += characters
+    this.#writtenCharacters += characters
     this.#keep(code, entry)
   }
 

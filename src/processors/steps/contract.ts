@@ -40,6 +40,8 @@ export interface PlannedSteps {
   readonly sentences: readonly string[]
   /** The absolute paths of the files that they read. */
   readonly files: readonly string[]
+  /** Whether `where` takes the message to say that its record is gone. Of several in a row, only the first gives output. */
+  removes(message: Message): boolean
   /** Reports what only heavier code can find, such as a fault in a JSON Schema. */
   inspect(): Promise<void>
   open(surroundings: StepsSurroundings): Promise<Steps>

@@ -31,19 +31,20 @@ export function planSteps(
       : planSchema(settings.validate, folder, reportUnder(report, 'validate'))
   checkSettings(settings, input, report)
   checkFields(rules, where, input, report)
+  const sieve = where && new Sieve(where, input)
   return {
     output: outputOf(input, rules),
     sentences: sentencesOf(settings, where, rules),
     get files() {
       return schema?.files() ?? []
     },
+    removes: (message) => sieve?.removes(message) ?? false,
     inspect: async () => schema?.inspect(),
     async open(surroundings) {
       const passed = where && !input.keyless ? await PassedKeys.open(input, surroundings) : undefined
       if (!passed) await PassedKeys.forget(surroundings)
       if (!where && !schema && !rules.reshapes) return NO_STEPS
       const validate = await schema?.open(rules)
-      const sieve = where && new Sieve(where, input)
       return new Pipeline({ input, sieve, passed, validate, rules, hashKey: settings.hashKey })
     },
   }

@@ -1,4 +1,4 @@
-import { eachField, stringEnd } from '../../model/json-text.ts'
+import { eachField } from '../../model/json-text.ts'
 import { StepFailure } from './failure.ts'
 
 /** The JSON of an object's values, by name. Of repeated names the last counts. */
@@ -27,21 +27,4 @@ export function put(fields: Fields, [name, ...rest]: readonly string[], json: st
   const inner = fieldsOf(outer)
   put(inner, rest, json)
   fields.set(name as string, textOf(inner))
-}
-
-/** The JSON of an array's items. */
-export function itemsOf(arrayText: string): string[] {
-  const items: string[] = []
-  let [start, depth] = [1, 0]
-  for (let at = 1; at < arrayText.length; at++) {
-    const character = arrayText[at]
-    if (character === '"') at = stringEnd(arrayText, at) - 1
-    else if (character === '{' || character === '[') depth++
-    else if (character === '}' || character === ']') depth--
-    if (depth < 0 || (depth === 0 && character === ',')) {
-      items.push(arrayText.slice(start, at).trim())
-      start = at + 1
-    }
-  }
-  return items[0] === '' ? [] : items
 }

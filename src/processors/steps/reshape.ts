@@ -1,7 +1,7 @@
-import { eachField } from '../../model/json-text.ts'
+import { eachField, itemTexts } from '../../model/json-text.ts'
 import { type Disguise, hasher, masker } from './disguise.ts'
 import { StepFailure } from './failure.ts'
-import { type Fields, itemsOf, put, textOf } from './record-text.ts'
+import { type Fields, put, textOf } from './record-text.ts'
 import { outersOf, type Rules } from './rules.ts'
 
 /** What happens to one field. */
@@ -105,7 +105,7 @@ export class Reshaper {
     if (json.startsWith('{')) return this.#object(json, place, leaving, NONE)
     if (!json.startsWith('[')) return place.isPicking && json !== 'null' ? undefined : json
     const moves: Move[] = []
-    const items = itemsOf(json).flatMap((item) => this.#inside(item, place, moves) ?? [])
+    const items = itemTexts(json).flatMap((item) => this.#inside(item, place, moves) ?? [])
     const [move] = moves
     if (!move) return `[${items.join(',')}]`
     const cause = `"${move.from}" is in a list, and so cannot be moved out to "${move.to}".`
@@ -117,5 +117,5 @@ export class Reshaper {
 function disguised(json: string, disguise: Disguise): string {
   if (json === 'null') return json
   if (!json.startsWith('[')) return disguise(json)
-  return `[${itemsOf(json).map((item) => disguised(item, disguise))}]`
+  return `[${itemTexts(json).map((item) => disguised(item, disguise))}]`
 }

@@ -2,11 +2,12 @@ import { compile } from '../../filter/evaluate.ts'
 import type { Filter } from '../../filter/syntax.ts'
 import type { Change } from '../../model/change.ts'
 import { type JsonObject, type Path, stringifyJson, valueAt } from '../../model/json.ts'
+import type { Message } from '../../model/message.ts'
 import type { StreamDefinition } from '../../model/stream.ts'
 import { NO_VARIATION, variationOf } from '../../model/variation.ts'
 import { StepFailure } from './failure.ts'
 import type { Standing } from './passed-keys.ts'
-import type { Reading } from './reading.ts'
+import { type Reading, readingOf } from './reading.ts'
 import { fieldsOf, put, textOf } from './record-text.ts'
 import { type Arrival, type Verdict, verdictOn } from './verdict.ts'
 
@@ -32,6 +33,12 @@ export class Sieve {
   needsStanding({ message, change }: Reading): boolean {
     const { keyless, tombstones } = this.#input
     return !keyless && (message.payload === null ? tombstones === 'delete' : change !== undefined)
+  }
+
+  removes(message: Message): boolean {
+    const reading = readingOf(message)
+    if (!('key' in reading) || !this.needsStanding(reading)) return false
+    return reading.record === null || !this.#passes(reading.record)
   }
 
   siftAlone(reading: Reading): Sifted {
