@@ -4,6 +4,7 @@ import { describe, expect, it } from 'vitest'
 import { ndjson, Workspace } from '../test/support/workspace.ts'
 import { firstOrders } from './orders/generator.js'
 import { compareRows } from './orders/table.js'
+import { compareMessages, JOBS } from './processors/jobs.js'
 import { checkDocuments, joinCustomers } from './shop/oracle.js'
 import { tablesAfter, writeWorkload } from './shop/workload.js'
 
@@ -46,5 +47,13 @@ describe('the benchmark', () => {
   ])('fails if a delivered row is %s', (fault, spoil) => {
     const orders = firstOrders({ count: 10, seed: 1 })
     expect(() => compareRows(spoil(orders), orders)).toThrow(fault)
+  })
+
+  it.each([
+    ['missing', (messages: object[]) => messages.slice(0, -1), '9 messages, and not 10'],
+    ['out of order', (messages: object[]) => messages.toReversed(), 'is wrong'],
+  ])('fails if a processed message is %s', (_, spoil, complaint) => {
+    const expected = JOBS.mapping.expected(firstOrders({ count: 10, seed: 1 }))
+    expect(() => compareMessages(spoil(expected), expected)).toThrow(complaint)
   })
 })

@@ -21,8 +21,10 @@ import { live } from './phases/live.js'
 import { lookup } from './phases/lookup.js'
 import { outage } from './phases/outage.js'
 import { pgbench } from './phases/pgbench.js'
+import { processors } from './phases/processors.js'
 import { snapshot } from './phases/snapshot.js'
 import { upserts } from './phases/upserts.js'
+import { ProcessorProject } from './processors/project.js'
 import { Project } from './project.js'
 import { SourceProject } from './sources/project.js'
 import { isolated } from './tools/isolated.js'
@@ -36,6 +38,7 @@ import { isolated } from './tools/isolated.js'
  * @property {() => Promise<number>} floor Measured once, on first use.
  * @property {Project} project Shared by the phases, each of which carries on from the one before.
  * @property {(name: string, storage?: { log?: object, store?: object }) => Project} newProject
+ * @property {(name: string, job: string) => ProcessorProject} newProcessor
  * @property {(name: string, url: string) => DeliveryProject} newDelivery Delivers to the PostgreSQL at `url`.
  * @property {(name: string, url: string, views?: object) => SourceProject} newSource Captures the database at `url`.
  * @property {() => Promise<Servers>} servers Kafka and MongoDB, started on first use.
@@ -55,6 +58,7 @@ const PHASES = {
   live,
   latency,
   busy,
+  processors,
   upserts,
   delay,
   outage,
@@ -127,6 +131,7 @@ async function setUp({ workload: given, scale, seed, cacheSize, outsideReaders, 
     floor,
     project: newProject('shop'),
     newProject,
+    newProcessor: (name, job) => new ProcessorProject(join(scratch, name), job, common),
     newDelivery: (name, url) => new DeliveryProject(join(scratch, name), url, common),
     newSource: (name, url, views) => new SourceProject(join(scratch, name), url, { ...common, views }),
     servers: () => serversWith(['kafka', 'mongodb']),

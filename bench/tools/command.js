@@ -12,12 +12,13 @@ const REPORT_USAGE = fileURLToPath(new URL('report-usage.cjs', import.meta.url))
 /**
  * Starts the built `millrace`. `ended` rejects unless it exits with status 0.
  * @param {string[]} args
- * @param {{ cwd: string, signal: AbortSignal, stdout?: number, profileFolder?: string }} options
+ * @param {{ cwd: string, signal: AbortSignal, stdout?: number, profileFolder?: string, preload?: string }} options
  * @returns {{ pid: number, stdout: import('node:stream').Readable, stop: () => void, ended: Promise<Usage> }}
  */
-export function startCommand(args, { cwd, signal, stdout, profileFolder }) {
+export function startCommand(args, { cwd, signal, stdout, profileFolder, preload }) {
   const profiling = profileFolder ? ['--cpu-prof', `--cpu-prof-dir=${profileFolder}`] : []
-  const child = spawn(process.execPath, [...profiling, '--require', REPORT_USAGE, BIN, ...args], {
+  const preloads = [REPORT_USAGE, preload ?? []].flat().flatMap((file) => ['--require', file])
+  const child = spawn(process.execPath, [...profiling, ...preloads, BIN, ...args], {
     cwd,
     signal,
     killSignal: 'SIGKILL',

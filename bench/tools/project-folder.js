@@ -29,7 +29,7 @@ export class ProjectFolder {
 
   /**
    * @param {string[]} args
-   * @param {{ profileAs?: string, stdout?: number }} options
+   * @param {{ profileAs?: string, stdout?: number, preload?: string }} options
    */
   command(args, options = {}) {
     return this.#start(args, options).ended
@@ -66,9 +66,9 @@ export class ProjectFolder {
     return names.reduce((sum, name) => sum + statSync(join(data, name)).size, 0)
   }
 
-  #start(args, { profileAs, stdout }) {
+  #start(args, { profileAs, stdout, preload }) {
     const { profile, signal } = this.#options
     const profileFolder = profile && profileAs && join(profile, profileAs)
-    return startCommand(args, { cwd: this.folder, signal, stdout, profileFolder })
+    return startCommand(args, { cwd: this.folder, signal, stdout, profileFolder, preload })
   }
 }
