@@ -31,7 +31,7 @@ export async function openKafkaPublisher(topics: Topics, clock: Clock, id: strin
   return new KafkaPublisher(topics, clock, transactors)
 }
 
-class KafkaPublisher implements Publisher {
+export class KafkaPublisher implements Publisher {
   readonly #topics: Topics
   readonly #clock: Clock
   readonly #transactors: ReadonlyMap<KafkaClient, Promise<Transactor>>
