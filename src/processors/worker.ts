@@ -36,6 +36,8 @@ export class ProcessorWorker implements StageWorker {
   #intake = 1024
   /** Those of the last turn. */
   #sent: readonly Message[] = []
+  /** Output that a replay has sent. If it is refused again it keeps its entry, and so counts as failed. */
+  readonly #resent = new WeakMap<Message, QueueEntry>()
 
   constructor(parts: WorkerParts, steps: Steps) {
     this.#parts = parts
@@ -68,8 +70,14 @@ export class ProcessorWorker implements StageWorker {
   }
 
   async replay(entries: readonly QueueEntry[], effects: Effects): Promise<void> {
-    const inputs = entries.filter((entry) => !outputIn(entry))
-    effects.messages.push(...entries.flatMap((entry) => outputIn(entry) ?? []))
+    const inputs: QueueEntry[] = []
+    for (const entry of entries) {
+      const output = outputIn(entry)
+      if (output) {
+        this.#resent.set(output, entry)
+        effects.messages.push(output)
+      } else inputs.push(entry)
+    }
     this.#sent = effects.messages
     if (inputs.length === 0) return
     const requeued = new Set<string>()
@@ -89,7 +97,10 @@ export class ProcessorWorker implements StageWorker {
 
   async refused(refusals: readonly Refusal[], effects: Effects): Promise<void> {
     const { log } = this.#parts.surroundings
-    for (const rejection of await rejectionsOf(refusals, this.#sent, log)) effects.rejections.push(rejection)
+    for (const [index, rejection] of (await rejectionsOf(refusals, this.#sent, log)).entries()) {
+      const entry = this.#resent.get((refusals[index] as Refusal).message)
+      effects.rejections.push(entry ? { ...entry, reason: rejection.reason } : rejection)
+    }
   }
 
   pending(): undefined {
