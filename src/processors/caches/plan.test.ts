@@ -27,3 +27,13 @@ test('warns of credentials over plain HTTP, and prints only the origin', () => {
     findings: [{ code: 'plain-http', warning: true }],
   })
 })
+
+test.each([
+  [{ url: 'https://api.example/users/{id}' }, ['url']],
+  [{ path: '/users/:id' }, ['path']],
+  [{ path: '/users/{id}:full', query: { id: '{id}', fields: '{ a b }' } }, ['query', 'id']],
+])('warns of the placeholder in %j, which nothing fills', (settings, path) => {
+  expect(planned({ type: 'http', url: 'https://api.example', ...settings }).findings).toMatchObject([
+    { path, code: 'unfilled-placeholder', warning: true },
+  ])
+})

@@ -1,12 +1,12 @@
 import { findConnection } from '../../connections/find.ts'
-import { isExposed } from '../../connections/http/url.ts'
+import { warnOfPlainCredentials } from '../../connections/http/credentials.ts'
 import { type Report, unreachable } from '../../model/problem.ts'
 import { suggest } from '../../model/suggest.ts'
 import type { Givens } from '../../runtime/feature.ts'
 import type { PlannedCache } from './cache.ts'
 import { farmDataEndpoint } from './http/farm-data.ts'
 import { Memory } from './http/memory.ts'
-import { isCredential, restEndpoint } from './http/rest.ts'
+import { restEndpoint } from './http/rest.ts'
 import type { CacheSettings, SettingsOf } from './settings.ts'
 import { viewCache } from './view.ts'
 
@@ -88,13 +88,8 @@ function planHttp(
 ): PlannedCache {
   const endpoint = settings.type === 'http' ? restEndpoint(settings) : farmDataEndpoint(settings)
   const { base } = endpoint
-  if (
-    isExposed(base) &&
-    [...Object.keys(settings.headers ?? {}), ...base.searchParams.keys()].some(isCredential)
-  ) {
-    const cause = `credentials go to ${base.origin} unencrypted, so others on the network can read them.`
-    report({ path: ['url'], code: 'plain-http', warning: true, cause, fix: 'Use an https URL.' })
-  }
+  warnOfPlainCredentials(base, settings.headers, report)
+  if (settings.type === 'http') warnOfUnfilled(settings, report)
   const memory = new Memory(settings.ttl ?? 0)
   return {
     description:
@@ -105,5 +100,19 @@ function planHttp(
       const { HttpCache } = await import('./http/cache.ts')
       return new HttpCache({ ...settings, endpoint, memory, bytesMax: limits.documentSize }, surroundings)
     },
+  }
+}
+
+/** Such a look-up asks for the same thing whatever its key, and mostly misses without a word. */
+function warnOfUnfilled({ url, path, query = {} }: SettingsOf<'http'>, report: Report): void {
+  const warn = (setting: string[], fix: string): void => {
+    const cause = 'this looks like a placeholder, but is sent as it is.'
+    report({ path: setting, code: 'unfilled-placeholder', warning: true, cause, fix })
+  }
+  if (/\{\w+\}/.test(url)) warn(['url'], 'Move that part to "path", as in path: /users/{id}.')
+  if (/\/:\w/.test(path)) warn(['path'], 'Put the name in braces, as in /users/{id}.')
+  for (const [name, value] of Object.entries(query)) {
+    if (/^\{\w+\}$/.test(String(value)))
+      warn(['query', name], 'Leave it out, and give it in the key: get({ params: { query: { … } } }).')
   }
 }

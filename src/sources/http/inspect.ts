@@ -1,4 +1,4 @@
-import { isExposed } from '../../connections/http/url.ts'
+import { warnOfPlainCredentials } from '../../connections/http/credentials.ts'
 import { systemClock } from '../../model/clock.ts'
 import { MillraceError, type Report } from '../../model/problem.ts'
 import { Throttled } from './failures.ts'
@@ -9,8 +9,6 @@ import type { HttpSourceSettings } from './settings.ts'
 import { clashingKeys, noCursor } from './warnings.ts'
 
 const TIMEOUT_MS_MAX = 5000
-
-const CREDENTIAL = /auth|key|token|secret|pass|cookie|sig|session/i
 
 /**
  * Asks for the first page. Any failure counts as an outage, which does not keep the rest of the project from
@@ -34,12 +32,8 @@ export async function inspectApi(
   }
 }
 
-export function checkExposure({ url: address, headers = {} }: HttpSourceSettings, warn: Report): void {
-  const url = new URL(address)
-  const names = [...Object.keys(headers), ...url.searchParams.keys()]
-  if (!isExposed(url) || !names.some((name) => CREDENTIAL.test(name))) return
-  const cause = `credentials go to ${url.origin} unencrypted, so others on the network can read them.`
-  warn({ path: ['url'], code: 'plain-http', cause, fix: 'Use an https URL.' })
+export function checkExposure({ url, headers }: HttpSourceSettings, warn: Report): void {
+  warnOfPlainCredentials(new URL(url), headers, warn)
 }
 
 function checkPage(

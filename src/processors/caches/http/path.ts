@@ -33,7 +33,8 @@ export function climbs(path: string): boolean {
 export function faultOfTemplate(template: string): string | undefined {
   const sample = fill(template, () => 'x')
   if (/[{}]/.test(sample)) return 'expected each placeholder as a name in braces, such as /users/{id}'
-  if (/[?#]/.test(sample)) return 'expected no "?" or "#": give parameters in "query"'
+  if (/[?#]/.test(sample))
+    return 'expected no "?" or "#": give fixed parameters in "query", and others in the key'
   if (/^(\w+:)?\/\/|[\\\p{Cc}]/u.test(sample) || climbs(sample))
     return 'expected a path below "url", such as /users/{id}'
   return undefined

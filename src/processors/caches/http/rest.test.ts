@@ -80,8 +80,9 @@ test.each([
   expect(attempt).toThrow(reason as string)
 })
 
-test('refuses a plain key where there are two placeholders', () => {
+test('refuses a plain key unless there is one placeholder', () => {
   expect(() => lookUp(1, { path: '/{a}/{b}' })).toThrow('has 2 placeholders')
+  expect(() => lookUp(1, { path: '/users' })).toThrow('has no placeholder')
 })
 
 test('stays below the base URL, also for a server that decodes the path before it resolves it', () => {

@@ -1,5 +1,6 @@
 // Turns a script's key into a request. The key adds to what the settings say, and replaces none of it.
 
+import { isCredential } from '../../../connections/http/credentials.ts'
 import { isHeaderValue, isOwnHeader } from '../../../connections/http/headers.ts'
 import { isNumber } from '../../../model/exact-number.ts'
 import { fieldOf, isObject, type Json, type JsonObject, parseJson } from '../../../model/json.ts'
@@ -12,7 +13,6 @@ import { fill, placeholdersOf } from './path.ts'
 const STEERING_HEADER =
   /^(forwarded|x-forwarded-.*|x-(original|rewrite|envoy)-.*|x-host|x-(http-)?method(-override)?|proxy-.*|te|trailer|http2-settings|accept-encoding)$/
 
-const CREDENTIAL = /auth|token|secret|password|cookie|api[-_]?key|^key$/i
 const LONE_SURROGATE = /\p{Surrogate}/u
 
 type Pair = [name: string, value: string]
@@ -21,10 +21,6 @@ interface Parts {
   readonly path: JsonObject
   readonly query?: Json | undefined
   readonly headers?: Json | undefined
-}
-
-export function isCredential(name: string): boolean {
-  return CREDENTIAL.test(name)
 }
 
 export function restEndpoint(settings: SettingsOf<'http'>): Endpoint {
@@ -58,6 +54,7 @@ function partsOf(key: Json, placeholders: readonly string[]): Parts {
   if (!isObject(key)) {
     const [only, ...others] = placeholders
     if (only !== undefined && others.length === 0) return { path: { [only]: key } }
+    if (only === undefined) refuse('"path" has no placeholder for the key: give it one, as in /users/{id}')
     refuse(`"path" has ${placeholders.length} placeholders, so the key must be an object`)
   }
   const names = Object.keys(key)
