@@ -8,14 +8,15 @@ export interface ScriptExactNumber {
   valueOf(): number
 }
 
-/** For `declare const ExactNumber: ScriptExactNumberClass`. */
+/** The type of that global. A script may also import `ExactNumber` from the package. */
 export type ScriptExactNumberClass = new (text: string) => ScriptExactNumber
 
 /** Whatever a JSON number may arrive as. */
 export type ScriptNumber = number | bigint | ScriptExactNumber
 
 // biome-ignore lint/suspicious/noExplicitAny: a script that names no types should still compile.
-type Fields = Record<string, any>
+type Untyped = any
+type Fields = Record<string, Untyped>
 
 /** `r`, `c` and `u` give the record as it is now. `d` deletes it. */
 export type ChangeEvent<Row = Fields> =
@@ -39,7 +40,7 @@ export interface OutputMessage<Payload = object, Key = object> {
 }
 
 /** Its methods reject with a `ScriptCacheError`. */
-export interface ScriptCache<Value = unknown> {
+export interface ScriptCache<Value = Untyped> {
   get(key: unknown): Promise<{ op: 'get'; value: Value; v: number } | undefined>
   set(key: unknown, value: Value): Promise<{ op: 'set'; v: number }>
   update(key: unknown, value: Value, v: number): Promise<{ op: 'update'; v: number }>
@@ -55,8 +56,8 @@ export type ScriptCacheError = Error &
   )
 
 export interface ScriptCaches {
-  /** Undefined if the processor has no such cache. */
-  <Value = unknown>(name: string): ScriptCache<Value> | undefined
+  /** The name must be one of the processor's `caches`. */
+  <Value = Untyped>(name: string): ScriptCache<Value>
   readonly hash: { readonly md5: { digest(data: string | ArrayBuffer | Uint8Array): Promise<string> } }
 }
 
