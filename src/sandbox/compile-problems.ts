@@ -6,12 +6,23 @@ import type { Message } from 'esbuild'
 import type { Problem } from '../model/problem.ts'
 
 export const URL_IMPORT = 'A script cannot import from a URL.'
+export const NOT_TEXT = 'This line is neither UTF-8 nor UTF-16.'
 
+const PROBLEMS_MAX = 10
 const UNRESOLVED = /^Could not resolve "(.*)"$/
 const PACKAGE = /.*(?:^|\/)node_modules\/((?:@[^/]+\/)?[^/]+)/
 const ENDINGS = ['', '.ts', '.js', '.json', '/index.ts', '/index.js']
 
-export function problemOf(message: Message, script: string): Problem {
+/** One for each package, as its user can only take or leave it. */
+export function problemsOf(messages: readonly Message[], script: string): Problem[] {
+  const packages = messages.map(({ location }) => PACKAGE.exec(location?.file ?? '')?.[1])
+  return messages
+    .filter((_, at) => packages[at] === undefined || packages.indexOf(packages[at]) === at)
+    .slice(0, PROBLEMS_MAX)
+    .map((message) => problemOf(message, script))
+}
+
+function problemOf(message: Message, script: string): Problem {
   const { text, location } = message
   const place = location ? `${location.file}:${location.line}:${columnOf(location)}` : script
   const wanted = UNRESOLVED.exec(text)?.[1]
@@ -28,11 +39,16 @@ export function problemOf(message: Message, script: string): Problem {
   if (text === URL_IMPORT) {
     return { code: 'script-import', place, cause: text, fix: 'Install the package, or save the file.' }
   }
+  if (text === NOT_TEXT) return { code: 'script-syntax', place, cause: text, fix: 'Save the file as UTF-8.' }
   if (text.startsWith('No loader is configured')) {
     const cause = `A script cannot use a file of the type "${extname(text)}".`
     return { code: 'script-import', place, cause, fix: 'Use .js, .mjs, .cjs, .ts, .mts, .cts or .json.' }
   }
   const cause = /[.?]$/.test(text) ? text : `${text}.`
+  if (text.startsWith('No matching export in "sandbox:millrace"')) {
+    const cause = 'A script can import only types and ExactNumber from "millrace".'
+    return { code: 'script-import', place, cause, fix: 'For a type, write "import type".' }
+  }
   if (text.startsWith('No matching export')) {
     return { code: 'script-import', place, cause, fix: 'Export it there, or correct the import.' }
   }

@@ -10,7 +10,7 @@ const utf16 = (text: string) => Buffer.from(`\ufeff${text}`, 'utf16le')
 test('a script is made of files as people save them, and of packages of both kinds', async () => {
   const { run, sandbox } = await openRig({
     'my scripts/mäin.ts': [
-      "\ufeffimport type { Message } from 'millrace'",
+      "\ufeffimport { ExactNumber, type Message } from 'millrace'",
       "import { fail } from '../lib/50%25 tax #é.js'",
       "import rates from './rates.json' with { type: 'json' }",
       "import { big } from './big'",
@@ -19,7 +19,7 @@ test('a script is made of files as people save them, and of packages of both kin
       'enum Kind { Gold = 7 }',
       'const late: number = await Promise.resolve(Kind.Gold)',
       "export default (input: Message) => input === 'own' ? fail() : input === 'package' ? old.fail()",
-      '  : [rates.é, big, old.mode, young, late]',
+      '  : [rates.é, big, old.mode, young, late, new ExactNumber("0.10")]',
     ].join('\r\n'),
     'lib/50%25 tax #é.ts': utf16(
       "export function fail(): never {\r\n  'é😀'; throw new RangeError('No rate')\r\n}",
@@ -32,10 +32,13 @@ test('a script is made of files as people save them, and of packages of both kin
       "require('fs'); exports.mode = process.env.NODE_ENV; exports.fail = () => null.x",
     'node_modules/@scope/young/package.json':
       '{"type":"module","exports":{"node":"./no.js","import":"./it.js"}}',
-    'node_modules/@scope/young/it.js': 'export const young = global === globalThis',
+    'node_modules/@scope/young/it.js': Buffer.from(
+      'export const young = global === globalThis // José',
+      'latin1',
+    ),
   })
   expect(await run(['', 'own', 'package'])).toEqual([
-    '[9007199254740993,"ü","production",true,7]',
+    '[9007199254740993,"ü","production",true,7,0.10]',
     {
       kind: 'thrown',
       cause: 'RangeError: No rate.',
@@ -74,6 +77,18 @@ test.each<[string, Files, string, string]>([
   ],
   ['bad JSON', { 'main.js': "import './a.json'", 'a.json': '{a:1}' }, 'a.json:1:2 script-syntax', 'a.json'],
   [
+    'Windows-1252',
+    { 'main.js': "import './a.js'", 'a.js': Buffer.from("\r\nexport default 'café'", 'latin1') },
+    'a.js:2:1 script-syntax: This line is neither UTF-8 nor UTF-16.\n  Save the file as UTF-8.',
+    'a.js',
+  ],
+  [
+    'the library',
+    { 'main.js': "import { open } from 'millrace'; open()" },
+    'main.js:1:10 script-import: A script can import only types and ExactNumber from "millrace".',
+    'main.js',
+  ],
+  [
     'a missing import',
     { 'main.js': "import './a/b'" },
     'main.js:1:8 script-import: There is no file "./a/b".',
@@ -105,7 +120,7 @@ test.each<[string, Files, string, string]>([
   ],
   [
     'a package that needs Node',
-    { 'main.js': "import '@a/b'", 'node_modules/@a/b/index.js': "require('net')" },
+    { 'main.js': "import '@a/b'", 'node_modules/@a/b/index.js': "require('net'); require('tls')" },
     'script-needs-node: The package "@a/b" needs "net"',
     'node_modules/@a/b/index.js',
   ],
@@ -126,6 +141,7 @@ test.each<[string, Files, string, string]>([
     const error = await compileScript('./main.js', folder).catch((error) => error)
     expect(error).toBeInstanceOf(ScriptError)
     expect(error.kind).toBe('project')
+    expect(error.problems).toHaveLength(1)
     expect(error.message).toContain(message)
     expect(error.files).toContain(join(folder, watched))
   })

@@ -1,12 +1,14 @@
 import { readFile, realpath, stat } from 'node:fs/promises'
 import { extname, relative, resolve, sep } from 'node:path'
 import type { BuildFailure, Loader, OnLoadResult, Plugin } from 'esbuild'
-import { candidatesFor, problemOf, URL_IMPORT } from './compile-problems.ts'
+import { Decoder, hasStrayBytes } from '../formats/decoder.ts'
+import { candidatesFor, NOT_TEXT, problemsOf, URL_IMPORT } from './compile-problems.ts'
 import type { Script } from './contract.ts'
 import { markLongNumbers } from './long-numbers.ts'
 import { ScriptError } from './script-error.ts'
 
-const PROBLEMS_MAX = 10
+/** The package itself needs Node. An import of its types may stay behind, and editors import this class from it. */
+const OWN_PACKAGE = 'export const { ExactNumber } = globalThis'
 
 const LOADERS: Record<string, Loader> = {
   '.js': 'js',
@@ -62,8 +64,7 @@ export async function compileScript(path: string, folder: string): Promise<Scrip
     const { errors } = error as Partial<BuildFailure>
     if (!errors) throw error
     const sought = errors.flatMap((message) => candidatesFor(message, root))
-    const problems = errors.slice(0, PROBLEMS_MAX).map((message) => problemOf(message, name))
-    throw new ScriptError([...new Set([...files, ...sought])], ...problems)
+    throw new ScriptError([...new Set([...files, ...sought])], ...problemsOf(errors, name))
   }
 }
 
@@ -74,6 +75,8 @@ function reader(files: Set<string>): Plugin {
     setup(build) {
       // esbuild would leave these for the engine to fetch.
       build.onResolve({ filter: /^(https?:)?\/\// }, () => ({ errors: [{ text: URL_IMPORT }] }))
+      build.onResolve({ filter: /^millrace$/ }, ({ path }) => ({ path, namespace: 'sandbox' }))
+      build.onLoad({ filter: /./, namespace: 'sandbox' }, () => ({ contents: OWN_PACKAGE }))
       build.onLoad({ filter: /./, namespace: 'file' }, async ({ path }) => {
         files.add(path)
         const loader = LOADERS[extname(path).toLowerCase()]
@@ -81,7 +84,10 @@ function reader(files: Set<string>): Plugin {
         // What cannot be read is left to esbuild, which has its own words for that, and for a package's empty stand-ins.
         const bytes = await readFile(path).catch(() => undefined)
         if (!bytes) return undefined
-        const contents = decode(bytes)
+        const decoder = new Decoder('utf-8')
+        const contents = decoder.push(bytes) + decoder.end()
+        // Nobody can mend a package, whose stray bytes are mostly in its authors' names.
+        if (decoder.damaged && !path.split(sep).includes('node_modules')) return notText(path, contents)
         return loader === 'json' && holdsLongNumbers(contents) ? exactJson(contents) : { contents, loader }
       })
     },
@@ -103,9 +109,9 @@ function exactJson(json: string): OnLoadResult {
   return { contents: `module.exports = JSON.parse(${JSON.stringify(json)})`, loader: 'js' }
 }
 
-function decode(bytes: Buffer): string {
-  const mark = bytes.toString('hex', 0, 2)
-  return new TextDecoder(mark === 'fffe' ? 'utf-16le' : mark === 'feff' ? 'utf-16be' : 'utf-8').decode(bytes)
+function notText(file: string, contents: string): OnLoadResult {
+  const line = contents.split('\n').findIndex(hasStrayBytes) + 1
+  return { errors: [{ text: NOT_TEXT, location: { file, line } }] }
 }
 
 /** A map names its sources by URL. */

@@ -26,8 +26,8 @@ export interface Kit {
   parse(text: string): unknown
   /** Like `JSON.stringify`, and exact. */
   stringify(value: unknown): string | undefined
-  /** Resolves to the answer of `Host.ask`. */
-  ask(request: string): Promise<string>
+  /** Waits for the answer of `Host.ask`. The script is still on the stack then, so an error made of it has a place. */
+  ask(request: string): string
   /** Fails the call for what the script gave back. The reason is whole sentences. */
   refuse(reason: string): never
 }

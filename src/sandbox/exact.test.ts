@@ -88,3 +88,14 @@ test.each([
     expect.objectContaining({ kind: 'thrown', cause: expect.stringMatching(/^SyntaxError/) }),
   ])
 })
+
+test.each([
+  `1n.toJSON(name) + ' EUR'`,
+  `'EUR ' + 1n.toJSON(name)`,
+  `'"' + 1n.toJSON(name)`,
+  '({ [1n.toJSON(name)]: 1 })',
+])('a toJSON that gives %s fails, and writes no broken JSON', async (expression) => {
+  expect(await rig.run([`return [{ toJSON: (name) => ${expression} }]`])).toEqual([
+    expect.objectContaining({ kind: 'thrown', cause: expect.stringContaining('Use String(number).') }),
+  ])
+})

@@ -13,6 +13,21 @@ const ABSENT = new Set(
   ),
 )
 
+/** What to do about the errors that scripts meet most. The first that fits is added. */
+const FIXES: readonly (readonly [RegExp, string])[] = [
+  [/^ReferenceError: '(fetch|XMLHttpRequest)'/, 'To call an API, use a cache of the type "http".'],
+  [/^ReferenceError: '(module|exports)'/, 'Write "export default", or end the name of the file with .cjs.'],
+  [
+    /^ReferenceError: '(crypto|URL|Text..coder|Buffer|atob|btoa|structuredClone)'/,
+    'Import a package of pure JavaScript for that.',
+  ],
+  [/^(Error: Dynamic require|ReferenceError: could not load module)/, 'Import by a literal path.'],
+  [
+    /^TypeError: cannot convert bigint to number/,
+    'Integers beyond 2^53 arrive as bigints: convert both sides with BigInt().',
+  ],
+]
+
 export const UNSETTLED: Fault = {
   kind: 'unsettled',
   cause: 'The script waits for a promise that nothing will ever settle.',
@@ -69,5 +84,6 @@ function faultFrom(text: string, limits: SandboxLimits): Fault {
     /^(?:ReferenceError: '|Error: Dynamic )(\w+)(?:' is not defined| of .* is not supported)$/.exec(text)?.[1]
   const note =
     name && ABSENT.has(name) ? ` The sandbox has no ${name}: it is neither Node nor a browser.` : ''
-  return { kind: 'thrown', cause: `${text}${/[.!?]$/.test(text) ? '' : '.'}${note}` }
+  const fix = FIXES.find(([error]) => error.test(text))?.[1]
+  return { kind: 'thrown', cause: `${text}${/[.!?]$/.test(text) ? '' : '.'}${note}${fix ? ` ${fix}` : ''}` }
 }

@@ -79,7 +79,7 @@ test.each([
   ],
   ['throw new Error("x".repeat(1e6))', `Error: ${'x'.repeat(7993)}….`],
   ['total', "ReferenceError: 'total' is not defined."],
-  ...['require', 'process', 'fetch', 'setTimeout', 'Buffer'].map((name) => [
+  ...['require', 'process', 'setTimeout'].map((name) => [
     name,
     `ReferenceError: '${name}' is not defined. The sandbox has no ${name}: it is neither Node nor a browser.`,
   ]),
@@ -91,6 +91,18 @@ test.each([
   ])
   expect(failure).toMatchObject({ kind: 'thrown', cause })
   expect(Number(after)).toBe(Number(before) + 2)
+})
+
+test.each([
+  ['fetch("/")', 'neither Node nor a browser. To call an API, use a cache of the type "http".'],
+  ['Buffer.from("")', 'neither Node nor a browser. Import a package of pure JavaScript'],
+  ['module.exports = 1', 'Write "export default"'],
+  ['return import("./a.js")', 'Import by a literal path.'],
+  ['kit.parse("9007199254740993") + 1', 'convert both sides with BigInt().'],
+  ['return { user: (async () => 1)() }', '"user" is a promise. Put "await" before it.'],
+  ['return [1].map(async (n) => n)', 'A list holds a promise. Use await Promise.all(list).'],
+])('%s fails with the fix', async (program, fix) => {
+  expect(await outcomeOf(program)).toMatchObject({ kind: 'thrown', cause: expect.stringContaining(fix) })
 })
 
 test('requests come one at a time, and those that a call leaves behind come before its outcome', async () => {
@@ -107,7 +119,7 @@ test('requests come one at a time, and those that a call leaves behind come befo
   const programs = [
     '=first',
     'return Promise.all([kit.ask("a"), kit.ask("b")])',
-    'kit.ask("c").then(kit.ask); return "early"',
+    'Promise.resolve(kit.ask("c")).then(kit.ask); return "early"',
     'queueMicrotask(() => kit.ask("d")); throw 1',
     '=last',
   ]
@@ -134,7 +146,7 @@ test.each(['ask', 'done'])("a host's %s that fails ends the run, unseen by the s
       if (method === 'done') throw outage
     },
   }
-  const programs = ['=a', 'return kit.ask("").catch(() => console.log("seen"))', '=b']
+  const programs = ['=a', 'try { kit.ask("") } catch { console.log("seen") }', '=b']
   await expect(rig.sandbox.run(programs, host, UNHURRIED)).rejects.toBe(outage)
   expect(await rig.run(['=c'])).toEqual(['c'])
   expect(told).toEqual(['a'])
@@ -191,7 +203,7 @@ test('the console reaches the log readably, in order, and within bounds', async 
 
 test.each([
   ['\nnull.x', /^main.js:2:\d+ script-load: TypeError/],
-  ['\nfor (;;) Math.abs(1)', /^main.js:2:\d+ script-load: The script was still computing/],
+  ['\nMath.abs(1); for (;;) Math.abs(1)', /^main.js:2:\d+ script-load: The script was still computing/],
   ['await new Promise(() => {})', /^main.js script-load: The script waits for a promise/],
   ['require(String(1)); export {}', /^main.js:1:\d+ script-load: .* The sandbox has no require/],
   ['export const main = () => {}', /^main.js script-export: The script has no default export/],

@@ -24,7 +24,6 @@ export function installJson(mark: string, markLongNumbers: (text: string) => str
   const exec = unbound<RegExp, [string], unknown>(RegExp.prototype.exec)
   const NUMBER = /^-?(?:0|[1-9]\d*)(?:\.\d+)?(?:[eE][+-]?\d+)?$/
   const FIELD = { writable: true, enumerable: true, configurable: true }
-  const opening = `"${mark}`
   let writing = false
   let marks = 0
   let anyExact = false
@@ -140,12 +139,16 @@ export function installJson(mark: string, markLongNumbers: (text: string) => str
     )
   }
 
+  /** A script's own `toJSON` can get a mark, and build on it. The host relies on what comes out being JSON. */
   function withoutMarks(text: string): string {
     let bare = ''
     let copied = 0
-    for (let at = indexOf(text, opening); at !== -1; at = indexOf(text, opening, copied)) {
-      const end = indexOf(text, '"', at + 1)
-      bare += slice(text, copied, at) + slice(text, at + opening.length + 1, end)
+    for (let at = indexOf(text, mark); at !== -1; at = indexOf(text, mark, copied)) {
+      const end = indexOf(text, '"', at)
+      const digits = slice(text, at + mark.length + 1, end)
+      if (text[at - 1] !== '"' || text[at - 2] === '\\' || text[end + 1] === ':' || !exec(NUMBER, digits))
+        throw new TypeError("A toJSON has changed what a long number's toJSON gave. Use String(number)")
+      bare += slice(text, copied, at - 1) + digits
       copied = end + 1
     }
     return bare + slice(text, copied)
@@ -169,6 +172,11 @@ export function installJson(mark: string, markLongNumbers: (text: string) => str
   define(globalThis, 'ExactNumber', ExactNumber)
   define(BigInt.prototype, 'toJSON', function (this: bigint, name?: unknown) {
     return toJson('n', `${this}`, name)
+  })
+  // It would be written as {}, and a forgotten `await` would pass unseen.
+  define(Promise.prototype, 'toJSON', (name: string) => {
+    if (name !== '' && +name >= 0) throw new TypeError('A list holds a promise. Use await Promise.all(list)')
+    throw new TypeError(`${name ? nativeStringify(name) : 'The value'} is a promise. Put "await" before it`)
   })
   define(JSON, 'stringify', stringify)
   define(JSON, 'parse', (text: unknown, reviver?: unknown) => {

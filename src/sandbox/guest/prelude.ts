@@ -90,7 +90,7 @@ export function prelude(parts: Parts, doors: Doors): Guest {
   const kit: Kit = {
     parse: (text) => (text === plainInput ? nativeParse(text) : json.parse(`${text}`)),
     stringify: json.stringify,
-    ask: async (request) => doors.ask(`${request}`),
+    ask: (request) => doors.ask(`${request}`),
     refuse(reason) {
       doors.refuse(`${format.cut(reason)}`)
       throw new NativeError(reason)
