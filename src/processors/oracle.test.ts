@@ -1,20 +1,11 @@
 // Each message holds a little program of cache calls and an ending. The oracle runs them one by one on a Map.
 
 import { expect, test, vi } from 'vitest'
-import { systemClock } from '../model/clock.ts'
-import { silentLogger } from '../model/logger.ts'
 import { MillraceError } from '../model/problem.ts'
 import { Dice } from '../model/testing/dice.ts'
-import { loadFile } from '../project/load.ts'
+import { rejectMessage } from '../runtime/replay-queue.ts'
 import { Effects, Halted } from '../runtime/stage.ts'
-import { openSandbox } from '../sandbox/sandbox.ts'
-import { WHOLE } from '../storage/log.ts'
-import { openSqliteStorage } from '../storage/sqlite/sqlite-storage.ts'
-import { newSite } from '../storage/testing/site.ts'
-import { defineProcessor } from './define.ts'
-import { processorStage } from './stage.ts'
-import { modelSandbox } from './testing/model-sandbox.ts'
-import { ProcessorRig } from './testing/rig.ts'
+import { workerRig } from './testing/worker-rig.ts'
 
 vi.mock('../sandbox/sandbox.ts', { spy: true })
 
@@ -87,38 +78,43 @@ function oracle(messages) {
   return { sent, rejected }
 }
 
-/** Works the messages in random batches, with outages and failed commits. Each costs the real sandbox its thread. */
+/** Both halves of an update have the id of the one entry that holds it. Says how many were tried. */
+async function replay(worker, batch, effects) {
+  const entries = batch.messages.map(({ offset }, at) => ({
+    ...rejectMessage(batch, at, '', ''),
+    id: `e${offset}`,
+  }))
+  await worker.replay(entries, effects)
+  const ids = effects.rejections.flatMap(({ id }) => id ?? [])
+  expect(ids).toEqual([...new Set(ids)])
+  return entries.filter(({ id }) => !effects.postponed.includes(id)).length
+}
+
+/** Works the messages in random batches and stints, with outages and failed commits. Each costs a real sandbox its thread. */
 async function work(messages, dice, onError, isReal = false) {
-  vi.mocked(openSandbox).mockReset()
-  if (!isReal) vi.mocked(openSandbox).mockImplementation(async (options) => modelSandbox(main, options, dice))
   const caches = { a: { type: 'durable' }, b: { type: 'durable' }, far: { type: 'durable' } }
-  const { folder } = new ProcessorRig(`export default ${main}`, { caches, onError })
-  const { settings, catalog } = (await loadFile(folder)).blueprint
-  const givens = { stream: (name) => catalog.get(name), limits: settings.limits, folder }
-  const processor = defineProcessor('p', settings.processors.p, givens, () => {})
+  const options = { settings: { caches, onError }, isReal, endsStint: () => dice.chance(15) }
+  const { processor, storage, open } = await workerRig(main, options)
   const outage = new MillraceError('unavailable', { code: 'planned', cause: 'planned' })
   let outages = 0
   const get = async () =>
     (!isReal || outages < 2) && dice.chance(20) && ++outages ? Promise.reject(outage) : undefined
   processor.caches.set('far', { open: async () => ({ get }) })
-  const stage = processorStage(processor)
-  const storage = await newSite(openSqliteStorage).open()
-  const stopping = new AbortController().signal
   const [sent, rejected] = [[], []]
   let [worker, halt] = []
   for (let done = 0; done < messages.length && !halt; ) {
     const effects = new Effects()
-    if (!worker) {
-      const around = { store: storage.store, shard: WHOLE, stored: { fingerprint: '' }, clock: systemClock }
-      worker = (await stage.open({ ...around, logger: silentLogger, stopping }, effects)).worker
-    }
+    worker ??= await open()
     let end = done + 1 + dice.below(30)
     if (messages[end] && messages[end].offset === messages[end - 1].offset) end++
     const batch = { messages: messages.slice(done, end), backlog: 0, positionAfter: () => '' }
-    const taken = await worker.take(batch, effects).catch((error) => {
-      if (error instanceof Halted) halt = error
-      else if (error !== outage) throw error
-    })
+    const isReplay = onError === 'queue' && !isReal && dice.chance(30)
+    const taken = await (isReplay ? replay(worker, batch, effects) : worker.take(batch, effects)).catch(
+      (error) => {
+        if (error instanceof Halted) halt = error
+        else if (error !== outage) throw error
+      },
+    )
     if (taken === undefined) continue
     if (!isReal && dice.chance(10)) {
       await worker.close()

@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest'
 import { append, versions } from '../storage/testing/messages.ts'
 import type { Runtime } from './runtime.ts'
-import { Rig, send, upTo, valuesIn } from './testing/rig.ts'
-import { toyStage } from './testing/toys.ts'
+import { entriesOf, Rig, send, upTo, valuesIn } from './testing/rig.ts'
+import { pickyStage, toyStage } from './testing/toys.ts'
 
 const HOUR_MS = 3_600_000
 const COPY = toyStage('out', ['in'])
@@ -40,6 +40,26 @@ test('a paused stage keeps what it has yet to read', async () => {
   await send(runtime, 'in', 2)
   await passHours(rig, runtime, 3)
   expect(await valuesIn(runtime, 'in')).toEqual([2])
+})
+
+test('a rewind keeps the history that is left, and the entries whose messages are gone', async () => {
+  const rig = new Rig()
+  const refused = new Set(['1', '2'])
+  const stage = { ...pickyStage('out', 'in', refused), rewinds: true }
+  const runtime = await rig.start([stage], { streams })
+  await send(runtime, 'in', 1)
+  await passHours(rig, runtime, 3)
+  await send(runtime, 'in', 2)
+  await runtime.idle()
+  await runtime.setPaused('out', true)
+  expect(await runtime.rewind(stage, false)).toBe(1)
+  await passHours(rig, runtime, 3)
+  refused.clear()
+  await runtime.setPaused('out', false)
+  await runtime.idle()
+  expect(await valuesIn(runtime, 'out')).toEqual([2])
+  expect(await entriesOf(runtime)).toMatchObject([{ message: expect.stringContaining('"payload":1') }])
+  expect((await runtime.status()).stages).toMatchObject([{ warnings: [] }])
 })
 
 test('a definition that has yet to run keeps the whole stream', async () => {

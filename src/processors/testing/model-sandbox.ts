@@ -1,13 +1,12 @@
-import type { Dice } from '../../model/testing/dice.ts'
 import type { Host, Sandbox, SandboxOptions } from '../../sandbox/contract.ts'
 
-type Main = (...values: unknown[]) => unknown
+export type Main = (...values: unknown[]) => unknown
 
-/** Keeps the sandbox's contract on this thread, for a trusted function. It opens at once, and ends stints at random. */
+/** Keeps the sandbox's contract on this thread, for a trusted function. It opens at once. */
 export function modelSandbox<SetUp>(
   main: Main,
   { harness, setUp }: SandboxOptions<SetUp>,
-  dice: Dice,
+  endsStint: () => boolean,
 ): Sandbox {
   /** A failed answer abandons the call, unseen by the script. */
   const outcomeOf = (input: string, host: Host): Promise<Parameters<Host['done']>[0]> =>
@@ -23,10 +22,10 @@ export function modelSandbox<SetUp>(
       )
     })
   return {
-    async run(inputs, host) {
+    async run(inputs, host, { signal }) {
       for (const [index, input] of inputs.entries()) {
         host.done(await outcomeOf(input, host), index)
-        if (dice.chance(15)) return
+        if (signal?.aborted || endsStint()) return
       }
     },
     async close() {},
