@@ -48,7 +48,7 @@ export class Caller {
 
   async #open(script: Script): Promise<Sandbox> {
     const { openSandbox } = await import('../sandbox/sandbox.ts')
-    const { name, caches, sandboxLimits } = this.#processor
+    const { name, caches, sandboxLimits, settings } = this.#processor
     const write =
       (level: keyof Logger): Logger['info'] =>
       (details, text) =>
@@ -57,7 +57,7 @@ export class Caller {
     return openSandbox({
       script,
       harness,
-      setUp: { cacheNames: [...caches.keys()] },
+      setUp: { cacheNames: [...caches.keys()], isMia: Boolean(settings.mia) },
       limits: sandboxLimits,
       logger,
     })

@@ -2,6 +2,8 @@ import type { Harness } from '../sandbox/contract.ts'
 
 export interface HarnessSetUp {
   readonly cacheNames: readonly string[]
+  /** Mia's scripts get undefined for an unknown cache. */
+  readonly isMia: boolean
 }
 
 interface Answer {
@@ -10,7 +12,7 @@ interface Answer {
 }
 
 /** Runs inside the sandbox. It leaves all checking to the host, whose engine is far faster. */
-export const harness: Harness<HarnessSetUp> = ({ parse, stringify, ask }, { cacheNames }) => {
+export const harness: Harness<HarnessSetUp> = ({ parse, stringify, ask }, { cacheNames, isMia }) => {
   class CacheError extends Error {
     override readonly name = 'CacheError'
     payload: unknown
@@ -18,7 +20,7 @@ export const harness: Harness<HarnessSetUp> = ({ parse, stringify, ask }, { cach
   Object.assign(globalThis, { CacheError })
 
   const request = async (fields: object): Promise<unknown> => {
-    const { result, error } = parse(await ask(stringify(fields) as string)) as Answer
+    const { result, error } = parse(ask(stringify(fields) as string)) as Answer
     if (!error) return result
     throw Object.assign(new CacheError(error.message), { cause: error.cause, payload: error.payload })
   }
@@ -33,7 +35,13 @@ export const harness: Harness<HarnessSetUp> = ({ parse, stringify, ask }, { cach
     return request({ op: 'md5', value: bytes instanceof Uint8Array ? [...bytes] : bytes })
   }
   const named = new Map(cacheNames.map((name) => [name, cacheNamed(name)]))
-  const caches = Object.assign((name: string) => named.get(name), { hash: { md5: { digest } } })
+  const find = (name: string): object | undefined => {
+    if (isMia || named.has(name)) return named.get(name)
+    throw new Error(
+      `the processor has no cache ${stringify(name)}. Its "caches" are: ${cacheNames.join(', ') || 'none'}`,
+    )
+  }
+  const caches = Object.assign(find, { hash: { md5: { digest } } })
 
   // A function has no JSON, and is refused like any other value that is no list.
   const finish = (result: unknown): string => stringify(result ?? []) ?? '0'

@@ -216,3 +216,9 @@ test('with "mia", keys are text both ways', async () => {
     { key: { id: 1 }, payload: null },
   ])
 })
+
+test('with "mia", an unknown cache is undefined', async () => {
+  const script = `export default ({ key }, caches) => [{ key, payload: { type: typeof caches('constructor') } }]`
+  const rig = new ProcessorRig(script, { mia: { payload: 'json' } })
+  expect(await rig.process([{ id: 1 }])).toEqual([{ key: { id: 1 }, payload: { type: 'undefined' } }])
+})

@@ -64,7 +64,7 @@ test("caches have Mia's errors, and md5", async () => {
       const told = (promise) => promise.catch((error) => [error instanceof CacheError, error.cause, error.payload])
       await counts.set({ a: 1, b: 2 }, 9007199254740993n)
       return [{ key, payload: {
-        unknown: typeof caches('constructor'),
+        unknown: await (async () => caches('constructor'))().catch((error) => error.message),
         again: await told(counts.set({ b: 2, a: 1 }, 0)),
         noKey: await told(counts.get()),
         noVersion: await told(counts.update(1, 2)),
@@ -76,7 +76,7 @@ test("caches have Mia's errors, and md5", async () => {
   )
   const [{ payload }] = await rig.process([{ id: 1 }, { id: 2 }])
   expect(JSON.parse(JSON.stringify(payload))).toEqual({
-    unknown: 'undefined',
+    unknown: 'the processor has no cache "constructor". Its "caches" are: counts',
     again: [true, 'AlreadyExists', { value: '9007199254740993', v: 1 }],
     noKey: [true, 'Unhandled', 'the key is undefined'],
     noVersion: [true, 'Unhandled', expect.stringContaining('"v"')],
@@ -84,7 +84,7 @@ test("caches have Mia's errors, and md5", async () => {
     digests: Array(3).fill('900150983cd24fb0d6963f7d28e17f72'),
   })
   expect(await rig.queued()).toMatchObject([
-    { reason: expect.stringContaining('set on the cache "counts" failed with AlreadyExists') },
+    { reason: expect.stringMatching(/^p\.js:4:\d+: .*set on the cache "counts" failed with AlreadyExists/) },
   ])
 })
 
