@@ -1,13 +1,11 @@
 // Each message holds a little program of cache calls and an ending. The oracle runs them one by one on a Map.
 
-import { expect, test, vi } from 'vitest'
+import { expect, test } from 'vitest'
 import { MillraceError } from '../model/problem.ts'
 import { Dice } from '../model/testing/dice.ts'
 import { rejectMessage } from '../runtime/replay-queue.ts'
 import { Effects, Halted } from '../runtime/stage.ts'
 import { workerRig } from './testing/worker-rig.ts'
-
-vi.mock('../sandbox/sandbox.ts', { spy: true })
 
 const SEEDS = Number(process.env.SEEDS ?? 4)
 

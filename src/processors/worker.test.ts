@@ -1,8 +1,6 @@
-import { expect, test, vi } from 'vitest'
+import { expect, test } from 'vitest'
 import { Effects } from '../runtime/stage.ts'
 import { workerRig } from './testing/worker-rig.ts'
-
-vi.mock('../sandbox/sandbox.ts', { spy: true })
 
 const identity = async (message) => [message]
 

@@ -4,11 +4,11 @@ import { silentLogger } from '../../model/logger.ts'
 import { loadFile } from '../../project/load.ts'
 import type { Givens } from '../../runtime/feature.ts'
 import { Effects, type OpenedStage, type StageSurroundings } from '../../runtime/stage.ts'
-import { openSandbox } from '../../sandbox/sandbox.ts'
 import { WHOLE } from '../../storage/log.ts'
 import { openSqliteStorage } from '../../storage/sqlite/sqlite-storage.ts'
 import { newSite } from '../../storage/testing/site.ts'
 import { defineProcessor } from '../define.ts'
+import type { ScriptFile } from '../script-file.ts'
 import type { ProcessorSettings } from '../settings.ts'
 import { processorStage } from '../stage.ts'
 import { type Main, modelSandbox } from './model-sandbox.ts'
@@ -22,13 +22,11 @@ interface Options {
   readonly endsStint?: () => boolean
 }
 
-/** A processor whose workers the test calls itself. The test's file must mock sandbox.ts with `spy`. */
+/** A processor whose workers the test calls itself. */
 export async function workerRig(
   main: Main,
   { settings, streams = {}, isReal, endsStint = () => false }: Options = {},
 ) {
-  const opening = vi.mocked(openSandbox).mockReset()
-  if (!isReal) opening.mockImplementation(async (options) => modelSandbox(main, options, endsStint))
   const { folder } = new ProcessorRig(`export default ${main}`, settings, { streams })
   const { blueprint } = await loadFile(folder)
   const { limits, processors } = blueprint.settings as Pick<Givens, 'limits'> & {
@@ -36,6 +34,12 @@ export async function workerRig(
   }
   const givens = { stream: (name: string) => blueprint.catalog.get(name), limits, folder } as Givens
   const processor = defineProcessor('p', processors?.p as ProcessorSettings, givens, () => {})
+  const script = { name: 'p.js', code: '', sourceMap: '', files: [] }
+  if (!isReal)
+    vi.spyOn(processor.script as ScriptFile, 'load').mockResolvedValue({
+      script,
+      sandbox: modelSandbox(main, endsStint),
+    })
   const stage = processorStage(processor)
   const storage = await newSite(openSqliteStorage).open()
   const { store, log } = storage
