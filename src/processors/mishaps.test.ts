@@ -34,6 +34,16 @@ test('a stop that the state caused ends with a rewind that resets it', async () 
   await expect.poll(() => rig.read()).toHaveLength(2)
 })
 
+test('a rewind takes the script as it is on disk, and waits for one that loads', async () => {
+  const rig = new ProcessorRig('export default () => []')
+  await rig.process([{ id: 1 }])
+  rig.write('p.js', 'export default (')
+  await rig.call((millrace) => millrace.rewind({ processor: 'p' }))
+  await expect(rig.idle()).rejects.toThrow('p.js:1:')
+  rig.write('p.js', IDENTITY)
+  await expect.poll(() => rig.read()).toHaveLength(1)
+})
+
 test('the wait for idleness ends when a processor looks up a view behind one that has stopped', async () => {
   const feed = { from: 'raw', to: 'people', validate: { required: ['name'] }, onError: 'stop' }
   const rig = new ProcessorRig(

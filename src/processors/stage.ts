@@ -44,6 +44,8 @@ export function processorStage(processor: Processor): Stage {
           cache === 'durable' ? (state as DurableState).cache(cacheName) : await cache.open(surroundings),
         )
       const caller = script && new Caller(processor, script, logger)
+      // A rewind is asked for in order to apply an edit.
+      if (rewinds > 0 && stored.fingerprint === '') await caller?.refresh().catch(haltOnProjectFault)
       effects.count('filtered', 0)
       const parts = {
         processor,
