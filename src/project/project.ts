@@ -24,10 +24,13 @@ type AnyListing = Listing<Context, ZodObject, ZodType>
 export class Project {
   readonly blueprint: Blueprint
   readonly context: Context
+  /** Whether the plans are other than those that it was opened with. */
+  readonly #isRedrawn: boolean
 
-  private constructor(blueprint: Blueprint, context: Context) {
+  private constructor(blueprint: Blueprint, context: Context, isRedrawn: boolean) {
     this.blueprint = blueprint
     this.context = context
+    this.#isRedrawn = isRedrawn
   }
 
   /** Starts no stage. */
@@ -49,7 +52,7 @@ export class Project {
       })
       const streams = new Streams({ catalog, runtime, limits, isOpenLog })
       const services = Object.fromEntries([...plans].map(([section, plan]) => [section, plan.serve(runtime)]))
-      return new Project(blueprint, { ...services, runtime, streams } as Context)
+      return new Project(blueprint, { ...services, runtime, streams } as Context, blueprint !== drawn)
     } catch (error) {
       await storage.close()
       throw error
@@ -62,6 +65,8 @@ export class Project {
     const { unsurveyed, plans } = this.blueprint
     if (unsurveyed.length > 0 && [...plans.values()].some((plan) => plan.fixesTypes))
       throw new TypesUnknown(unsurveyed)
+    // New plans take their scripts now. At their first message, the files might hold an edit that was refused.
+    if (this.#isRedrawn) for (const plan of plans.values()) if (plan.files) await plan.inspect?.(() => {})
     await runtime.start()
     await remember(this.blueprint.found, runtime.storage)
     for (const plan of plans.values())
