@@ -48,7 +48,7 @@ test('edits are taken or refused under load, and each record goes through once',
     while (isLoaded) {
       const { status, accepted } = await send(query)
       replies.add(`${status} ${accepted} ${(await get(`${url}/-/ready`)).status}`)
-      await setTimeout(5)
+      await setTimeout(25)
     }
     return [...replies]
   })
@@ -57,8 +57,10 @@ test('edits are taken or refused under load, and each record goes through once',
   expect(await edit('lib/mark.js', marking('second'))).toContain('reloaded after a change to lib/mark.js')
   expect(await markNow()).toBe('second')
 
-  const broken = await edit('lib/mark.js', "export { mark } from './new.js'")
-  const { stderr: problems } = await space.run('check')
+  const [broken, { stderr: problems }] = await Promise.all([
+    edit('lib/mark.js', "export { mark } from './new.js'"),
+    space.run('check'),
+  ])
   expect(problems).toContain('new.js')
   expect(broken).toContain(problems)
   expect(broken).toContain('refused the change to lib/mark.js')
