@@ -2,6 +2,7 @@ import { join } from 'node:path'
 import { systemClock as clock } from '../model/clock.ts'
 import type { Logger } from '../model/logger.ts'
 import type { Retention } from '../model/stream.ts'
+import { Halted } from '../runtime/stage.ts'
 import type { StoreHalf } from '../storage/halves.ts'
 import type { KafkaSettings } from '../storage/kafka/settings.ts'
 import { embeddedHalf } from '../storage/paired/embedded-half.ts'
@@ -44,7 +45,7 @@ export async function openStorage(
     const { succession } = settings.log as KafkaSettings
     if (succession) {
       const { successorHalves } = await import('../storage/kafka/successor/open.ts')
-      const parts = { log, store, settings: settings.log, succession, clock, logger }
+      const parts = { log, store, settings: settings.log, succession, Halt: Halted, clock, logger }
       return new PairedStorage(await successorHalves(parts))
     }
     if (settings.store.type === 'embedded') return new PairedStorage({ log, store })

@@ -64,11 +64,24 @@ describe.each(STORES)('on Kafka with the %s store', (type) => {
     await expect.poll(second.output).toEqual(['1', '2'])
   })
 
+  test('an owner that lets go after its messages are out leaves none to repeat', async () => {
+    const takeOver = setUp(type)
+    const first = await takeOver()
+    await first.commit(version(1))
+    await first.owner.release()
+    const second = await takeOver()
+    second.tripwire.at('before the log', () => Promise.reject(new Error('outage')))
+    await expect(second.commit(version(2))).rejects.toThrow('outage')
+    await second.owner.release()
+    await expect.poll((await takeOver()).output).toEqual(['1', '2'])
+  })
+
   test('a refused message is reported until a later commit, and stops no other', async () => {
     const takeOver = setUp(type, { messageBytesMax: 1000 })
     const large = message('out', 2, crypto.getRandomValues(new Uint32Array(16_000)).join().repeat(24))
     const first = await takeOver()
     expect((await first.commit(large, version(1))).map((refusal) => refusal.message.key)).toEqual([large.key])
+    await first.owner.release()
     const second = await takeOver()
     expect(second.refusals).toMatchObject([
       { message: { key: large.key }, reason: expect.stringMatching(/max\.message\.bytes/) },

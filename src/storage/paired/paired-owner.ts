@@ -8,8 +8,8 @@ export interface OwnerParts {
   readonly fence: Fence
   readonly outbox: Outbox
   readonly openPublisher: () => Promise<Publisher>
-  /** Whether the shard goes on from where somebody with another store left it. Its outbox is then out of date. */
-  readonly isOvertaken?: (() => Promise<boolean>) | undefined
+  /** Stands around the sending of what the outbox holds, and leaves that out if the shard goes on from elsewhere. */
+  readonly resume?: ((repay: () => Promise<unknown>) => Promise<void>) | undefined
   readonly flush: () => Promise<void>
   readonly afterCommit: () => void
 }
@@ -24,6 +24,8 @@ export class PairedOwner implements Owner {
   #publisher: Publisher | undefined
   /** From the start of a commit until its messages are out. After a failure it stays set. */
   #owes = true
+  /** Whether the log has taken all that the outbox holds, and the store has not failed since. */
+  #isRepaid = false
 
   constructor(parts: OwnerParts) {
     this.#parts = parts
@@ -31,14 +33,19 @@ export class PairedOwner implements Owner {
 
   async recover(): Promise<readonly Refusal[]> {
     this.#publisher ??= await this.#parts.openPublisher()
-    const { isOvertaken, outbox } = this.#parts
-    return this.#publish((await isOvertaken?.()) ? [] : await outbox.read())
+    const { resume, outbox } = this.#parts
+    const repay = async (): Promise<readonly Refusal[]> => this.#publish(await outbox.read())
+    if (!resume) return repay()
+    await resume(repay)
+    this.#owes = false
+    return []
   }
 
   async commit(commit: Commit): Promise<readonly Refusal[]> {
     if (this.#owes) throw new Error('An owner commits only when it owes no messages')
     const { fence, outbox, afterCommit } = this.#parts
     this.#owes = true
+    this.#isRepaid = false
     await fence.write({ writes: commit.writes.concat(outbox.replace(commit)), relinks: commit.relinks })
     const refusals = await this.#publish(commit.messages)
     afterCommit()
@@ -46,12 +53,18 @@ export class PairedOwner implements Owner {
   }
 
   async note(writes: readonly Write[]): Promise<void> {
-    await this.#parts.fence.write({ writes })
+    await this.#parts.fence.write({ writes }).catch((error) => {
+      this.#isRepaid = false
+      throw error
+    })
     this.#parts.afterCommit()
   }
 
+  /** A stage that fails commits no more, so without this its next owner would send its last messages again. */
   async release(): Promise<void> {
-    await Promise.allSettled([this.#publisher?.close(), this.#parts.fence.release()])
+    const { fence, outbox } = this.#parts
+    if (this.#isRepaid) await this.note(outbox.replace({ writes: [], messages: [] })).catch(() => {})
+    await Promise.allSettled([this.#publisher?.close(), fence.release()])
   }
 
   async #publish(messages: readonly Message[]): Promise<readonly Refusal[]> {
@@ -61,6 +74,7 @@ export class PairedOwner implements Owner {
       refusals = await (this.#publisher as Publisher).publish(messages)
     }
     this.#owes = false
+    this.#isRepaid = messages.length > 0 && refusals.length === 0
     return refusals
   }
 }

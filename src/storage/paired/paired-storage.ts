@@ -5,7 +5,7 @@ import type { Log } from '../log.ts'
 import { type Commit, type Lease, MessagesRefused, type Owner, type Storage } from '../storage.ts'
 import type { Store, Table } from '../store.ts'
 import { Outbox } from './outbox.ts'
-import { PairedOwner } from './paired-owner.ts'
+import { type OwnerParts, PairedOwner } from './paired-owner.ts'
 
 /** Other processes' commits give no sign, so those who watch are called this often. */
 const POLL_MS = 100
@@ -14,8 +14,7 @@ export interface Halves {
   readonly log: LogHalf
   readonly store: StoreHalf
   readonly cluster?: (Cluster & { close(): Promise<void> }) | undefined
-  /** See `OwnerParts.isOvertaken`. */
-  readonly isOvertaken?: () => Promise<boolean>
+  readonly resume?: OwnerParts['resume']
 }
 
 /** A log and a store that share no transaction. */
@@ -59,14 +58,14 @@ export class PairedStorage implements Storage {
   }
 
   async claim(name: string, shard: number): Promise<Owner> {
-    const { log, store, isOvertaken } = this.#halves
+    const { log, store, resume } = this.#halves
     const key = encode(name) + shard
     this.#outboxes ??= await this.store.table({ name: 'outbox' })
     return new PairedOwner({
       fence: await store.claim(`${name}/${shard}`),
       outbox: new Outbox(this.store, this.#outboxes, key),
       openPublisher: () => log.openPublisher(name, shard),
-      isOvertaken,
+      resume,
       flush: () => store.flush(),
       afterCommit: () => this.#notify(),
     })

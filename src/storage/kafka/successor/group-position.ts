@@ -15,7 +15,7 @@ export async function groupPosition(
   log: Log,
   group: Group,
   { input, offsetReset }: Succession,
-  signature: string,
+  signature?: string,
 ): Promise<Position | undefined> {
   const end = marksOf(await log.end([input])).get(input)
   if (!end) {

@@ -24,6 +24,10 @@ export interface SuccessorParts {
   readonly succession: Succession
   /** Goes with each offset that this store commits. */
   readonly signature: string
+  /** What to throw if the stage cannot go on until somebody acts. */
+  readonly Halt: new (
+    problem: Problem,
+  ) => Error
   readonly clock: Clock
   readonly logger: Logger
 }
@@ -98,14 +102,20 @@ export class Successor implements Cluster {
     return this.#state === 'current'
   }
 
-  /** Whether the group's position takes the place of the store's. Asked once earlier publishers are fenced. */
-  async isOvertaken(): Promise<boolean> {
-    if (this.#state === 'current') return false
-    const { log, store, succession, signature } = this.#parts
+  /** Settles whether the group's position takes the place of the store's. Called once earlier publishers are fenced. */
+  async resume(repay: () => Promise<unknown>): Promise<void> {
+    if (this.#state === 'current') return void (await repay())
+    const { log, store, succession, signature, Halt } = this.#parts
     this.#active ??= await store.tryLease(ACTIVE_LEASE)
     this.#inherited = await groupPosition(log.log, this.#group, succession, signature)
     this.#state = 'opening'
-    return this.#inherited !== undefined
+    try {
+      if (this.#inherited === undefined) await repay()
+    } catch (error) {
+      if (!(error instanceof Halt)) throw error
+      // The topic still refuses the last batch, so that is made anew, by a script that may have been mended.
+      this.#inherited = await groupPosition(log.log, this.#group, succession)
+    }
   }
 
   /** What goes before the stored position, until that has been replaced with it. */

@@ -56,8 +56,11 @@ export class KafkaPublisher implements Publisher {
           return transactor.write(own, located, this.#clock.nowMs())
         }),
       )
-      await allEnded(used.map((transactor) => transactor.commit()))
-      return refusalsAmong(messages, refusals.flat())
+      const refused = refusalsAmong(messages, refusals.flat())
+      // A successor has no replay queue to keep them in, so it writes all or none.
+      const keeps = refused.length === 0 || !this.#topics.routes.settings.succession
+      await allEnded(used.map((transactor) => transactor.end(keeps)))
+      return refused
     } catch (error) {
       this.#failure = isKafkaError(error, ...FENCED) ? new Fenced({ cause: error }) : error
       if (!(this.#failure instanceof Fenced))

@@ -79,9 +79,9 @@ export class Transactor {
     return refusals
   }
 
-  /** One that wrote nothing is aborted, since the coordinator may not have heard of it. */
-  async commit(): Promise<void> {
-    const commit = this.#state === 'written'
+  /** One that wrote nothing is always aborted, since the coordinator may not have heard of it. */
+  async end(keeps: boolean): Promise<void> {
+    const commit = keeps && this.#state === 'written'
     this.#state = 'idle'
     await this.#atCoordinator((broker) => this.#end(broker, commit))
     this.#endedMs = performance.now()
