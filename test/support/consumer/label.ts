@@ -4,8 +4,8 @@ import type { ChangeEvent, ProcessorScript } from 'millrace'
 
 const label: ProcessorScript<ChangeEvent<{ name: string }>> = async ({ key, payload }, caches) => {
   if (!payload?.after) return []
-  // @ts-expect-error: the types know that a cache may be missing.
-  await caches('seen').set(key, true)
+  // @ts-expect-error: the types know what the cache holds.
+  await caches<number>('seen').set(key, true)
   return [{ key, payload: { label: payload.after.name.toUpperCase() } }]
 }
 
