@@ -17,7 +17,7 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     .addOption(
       new Option(
         '-c, --config <path>',
-        "the folder of a Farm Data or Stream Processor configuration, or its file",
+        'the folder of a Farm Data or Stream Processor configuration, or its file',
       ).conflicts('project'),
     )
     .addOption(

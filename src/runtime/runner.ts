@@ -157,7 +157,7 @@ export abstract class Runner {
       // An error that explains itself needs no stack trace.
       logger.error(
         error instanceof MillraceError ? place : { ...place, err: error },
-        `${this.name} failed and will be retried: ${failure}`,
+        `${this.name} ${error instanceof Halted ? 'is halted' : 'failed and will be retried'}: ${failure}`,
       )
     }
     // If the store itself is what fails, the log line above says so.
