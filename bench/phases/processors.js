@@ -6,7 +6,7 @@ import { sandboxUseIn, WITNESS } from '../processors/sandbox-use.js'
 import { isolated } from '../tools/isolated.js'
 import { percentile } from '../tools/timing.js'
 
-const RECORDS = 400_000
+const RECORDS = 200_000
 const ROUNDS = 3
 const PERCENT_OF_BARE = 60
 

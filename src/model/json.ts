@@ -39,6 +39,15 @@ export function valueAt(root: Json | undefined, path: Path): Json | undefined {
  */
 const MAY_ROUND = new RegExp(`\\d(?:${'[\\d.]'.repeat(15)}|[eE][+-]?\\d\\d\\d)`)
 
+export function isJson(text: string): boolean {
+  try {
+    JSON.parse(text)
+    return true
+  } catch {
+    return false
+  }
+}
+
 /** Like `JSON.parse`, but a number that would be rounded becomes an `ExactNumber`. */
 export function parseJson(text: string): Json {
   const value: Json = JSON.parse(text)

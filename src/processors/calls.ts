@@ -1,5 +1,6 @@
 // A message on its way to the script, and a failure on its way back.
 
+import { isJson } from '../model/json.ts'
 import { fieldText } from '../model/json-text.ts'
 import type { Message } from '../model/message.ts'
 import type { Failure } from '../sandbox/contract.ts'
@@ -38,13 +39,4 @@ function adviceFor({ kind, cause }: Failure, { payload }: Message, { name, setti
   if (kind === 'output') return settings.mia ? '' : raise('outputSize', undefined)
   const meetsDelete = /^TypeError: .*\bnull\b/.test(cause) && payload && fieldText(payload, 'op') === '"d"'
   return meetsDelete ? ' The message is a delete, whose "after" is null.' : ''
-}
-
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text)
-    return true
-  } catch {
-    return false
-  }
 }

@@ -1,3 +1,4 @@
+import { isJson } from '../model/json.ts'
 import { compact } from '../model/json-text.ts'
 import type { Message } from '../model/message.ts'
 
@@ -8,10 +9,6 @@ export function tidied<Read extends Message>(message: Read): Read {
 }
 
 function asJson(text: string): string {
-  try {
-    JSON.parse(text)
-    return /[\n\r]/.test(text) ? compact(text) : text
-  } catch {
-    return JSON.stringify(text)
-  }
+  if (!isJson(text)) return JSON.stringify(text)
+  return /[\n\r]/.test(text) ? compact(text) : text
 }

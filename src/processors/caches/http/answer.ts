@@ -1,6 +1,7 @@
 import type { Answer } from '../../../connections/http/kept-connection.ts'
 import { Decoder } from '../../../formats/decoder.ts'
 import { unzipped } from '../../../formats/gzip.ts'
+import { isJson } from '../../../model/json.ts'
 import { compact } from '../../../model/json-text.ts'
 import { CacheError } from '../cache.ts'
 
@@ -38,13 +39,4 @@ function decode(bytes: Buffer, charset = 'utf-8'): string {
     if (!(error instanceof RangeError)) throw error
   }
   throw CacheError.unhandled('the answer is not text in UTF-8, or in a charset that its Content-Type names')
-}
-
-function isJson(text: string): boolean {
-  try {
-    JSON.parse(text)
-    return true
-  } catch {
-    return false
-  }
 }
