@@ -146,3 +146,19 @@ test.each<[string, Files, string, string]>([
     expect(error.files).toContain(join(folder, watched))
   })
 })
+
+test("a module that looks for Node's globals finds none, and a package keeps its stand-ins", async () => {
+  const { run, sandbox } = await openRig({
+    'main.js': [
+      "import seen from 'old'",
+      "import own from './own.js'",
+      'export default () => [typeof require, typeof (global), typeof process, typeof module, typeof Buffer, own, seen]',
+      '// The last line is a comment.',
+    ].join('\n'),
+    'own.js': 'const global = 1; export default typeof global',
+    'node_modules/old/index.js': 'module.exports = typeof global',
+  })
+  const [outcome] = await run([''])
+  await sandbox.close()
+  expect(JSON.parse(outcome)).toEqual([...Array(5).fill('undefined'), 'number', 'object'])
+})

@@ -87,8 +87,10 @@ function reader(files: Set<string>): Plugin {
         const decoder = new Decoder('utf-8')
         const contents = decoder.push(bytes) + decoder.end()
         // Nobody can mend a package, whose stray bytes are mostly in its authors' names.
-        if (decoder.damaged && !path.split(sep).includes('node_modules')) return notText(path, contents)
-        return loader === 'json' && holdsLongNumbers(contents) ? exactJson(contents) : { contents, loader }
+        const isOwn = !path.split(sep).includes('node_modules')
+        if (decoder.damaged && isOwn) return notText(path, contents)
+        if (loader === 'json') return holdsLongNumbers(contents) ? exactJson(contents) : { contents, loader }
+        return { contents: isOwn ? withoutStandIns(contents) : contents, loader }
       })
     },
   }
@@ -107,6 +109,16 @@ function holdsLongNumbers(json: string): boolean {
 /** As literals the numbers would be rounded, while the sandbox's `JSON.parse` keeps them. */
 function exactJson(json: string): OnLoadResult {
   return { contents: `module.exports = JSON.parse(${JSON.stringify(json)})`, loader: 'js' }
+}
+
+/** The bundle has stand-ins for two of Node's globals. An ES module that asks for them is told the truth. */
+function withoutStandIns(code: string): string {
+  if (!/^\s*(import|export)\b|\bexport\s+default\b/m.test(code)) return code
+  const askedFor = (name: string): boolean =>
+    new RegExp(`\\btypeof[\\s(]+${name}\\b`).test(code) &&
+    !new RegExp(`\\b(const|let|function|class|import)\\s+${name}\\b`).test(code)
+  const names = ['require', 'global'].filter(askedFor)
+  return names.length === 0 ? code : `${code}\n;var ${names}`
 }
 
 function notText(file: string, contents: string): OnLoadResult {
