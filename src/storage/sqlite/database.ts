@@ -1,7 +1,8 @@
 import { setTimeout } from 'node:timers/promises'
+import { MillraceError, messageOf } from '../../model/problem.ts'
 import { type Connection, connect, isBusy, type Statement } from './driver.ts'
 
-export type Parameter = string | number | null | Uint8Array
+export type Parameter = string | number | bigint | null | Uint8Array
 
 /** Readers wait only while another process recovers the file after a crash, or closes it. */
 const READ_WAIT_MS = 60_000
@@ -52,6 +53,10 @@ export class Database {
     return retryWhileBusy(() => this.exec('PRAGMA journal_mode = WAL'))
   }
 
+  get isInTransaction(): boolean {
+    return this.#connection.isTransaction
+  }
+
   /** Differs after every commit, by any connection. */
   version(): string {
     return `${this.#writes}/${this.foreignVersion()}`
@@ -66,10 +71,16 @@ export class Database {
   statement(sql: string): Statement {
     let statement = this.#statements.get(sql)
     if (!statement) {
-      statement = this.#connection.prepare(sql)
-      statement.setReturnArrays(true)
+      statement = this.prepare(sql)
       this.#statements.set(sql, statement)
     }
+    return statement
+  }
+
+  /** Like `statement`, for SQL that would fill its cache without end. */
+  prepare(sql: string): Statement {
+    const statement = this.#connection.prepare(sql)
+    statement.setReturnArrays(true)
     return statement
   }
 
@@ -127,6 +138,17 @@ export class Database {
       if (this.#connection.isTransaction) this.exec('ROLLBACK')
     }
   }
+}
+
+/** Explains why a file in the data folder did not open. */
+export function unusableData(error: unknown, folder: string): MillraceError {
+  if (error instanceof MillraceError) return error
+  return new MillraceError('failed', {
+    code: 'unusable-data',
+    place: folder,
+    cause: `the data cannot be opened: ${messageOf(error)}.`,
+    fix: 'Check that this is a folder that you may write to, on a local disk with room, or choose another with --data.',
+  })
 }
 
 async function retryWhileBusy<Result>(attempt: () => Result): Promise<Result> {

@@ -4,8 +4,11 @@ import type { Database } from './database.ts'
 /** Covers these tables, the layout of blocks, the codes in keys and what the runtime keeps in the store. */
 export const FORMAT_VERSION = 1
 
-/** "Mill" */
-const APPLICATION_ID = 0x4d696c6c
+export interface FileFormat {
+  readonly applicationId: number
+  readonly version: number
+  readonly schema: string
+}
 
 const TABLES = `
   -- Offsets count a stream's messages. Retention has dealt with those before "trimmed", and has dropped all
@@ -28,23 +31,29 @@ const TABLES = `
   ) WITHOUT ROWID;
   -- The store's tables. Each lives in rows_<id>, so that no name of a user's reaches SQL.
   CREATE TABLE tables (id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT NOT NULL UNIQUE, indexes TEXT NOT NULL);
-  PRAGMA application_id = ${APPLICATION_ID};
-  PRAGMA user_version = ${FORMAT_VERSION};
 `
 
-/** Sets up a new file, and refuses one that this version cannot read without touching it. */
-export async function prepareSchema(database: Database): Promise<void> {
-  const isEmpty = (): boolean => database.value('SELECT count(*) FROM sqlite_schema') === 0
-  if (!isEmpty()) checkFormat(database)
-  await database.useWriteAheadLog()
-  if (isEmpty()) await database.write(() => isEmpty() && database.exec(TABLES))
-  // Another process may have set the file up first.
-  checkFormat(database)
+export const STORAGE_FORMAT: FileFormat = {
+  /** "Mill" */
+  applicationId: 0x4d696c6c,
+  version: FORMAT_VERSION,
+  schema: TABLES,
 }
 
-function checkFormat(database: Database): void {
+/** Sets up a new file, and refuses one that this version cannot read without touching it. */
+export async function prepareSchema(database: Database, format: FileFormat): Promise<void> {
+  const script = `${format.schema} PRAGMA application_id = ${format.applicationId}; PRAGMA user_version = ${format.version}`
+  const isEmpty = (): boolean => database.value('SELECT count(*) FROM sqlite_schema') === 0
+  if (!isEmpty()) checkFormat(database, format)
+  await database.useWriteAheadLog()
+  if (isEmpty()) await database.write(() => isEmpty() && database.exec(script))
+  // Another process may have set the file up first.
+  checkFormat(database, format)
+}
+
+function checkFormat(database: Database, format: FileFormat): void {
   const place = database.path
-  if (database.value('PRAGMA application_id') !== APPLICATION_ID) {
+  if (database.value('PRAGMA application_id') !== format.applicationId) {
     const fix = 'Choose another folder with --data.'
     throw new MillraceError('failed', {
       code: 'foreign-data',
@@ -54,8 +63,8 @@ function checkFormat(database: Database): void {
     })
   }
   const version = database.value('PRAGMA user_version')
-  if (version !== FORMAT_VERSION) {
-    const cause = `this data has format ${version}, and this Millrace reads format ${FORMAT_VERSION}.`
+  if (version !== format.version) {
+    const cause = `this data has format ${version}, and this Millrace reads format ${format.version}.`
     throw new MillraceError('failed', { code: 'newer-data', place, cause, fix: 'Upgrade Millrace.' })
   }
 }

@@ -1,19 +1,16 @@
 import { mkdir } from 'node:fs/promises'
 import { dirname, resolve } from 'node:path'
 import type { Clock } from '../../model/clock.ts'
-import { MillraceError, messageOf } from '../../model/problem.ts'
 import type { Commit, Lease, Owner, Storage } from '../storage.ts'
 import { Checkpointer } from './checkpointer.ts'
 import { Committer } from './committer.ts'
-import { Database, LARGE_PAGE_CACHE_BYTES } from './database.ts'
+import { Database, LARGE_PAGE_CACHE_BYTES, unusableData } from './database.ts'
 import { Leases } from './lease.ts'
-import { prepareSchema } from './schema.ts'
+import { prepareSchema, STORAGE_FORMAT } from './schema.ts'
 import { SqliteLog } from './sqlite-log.ts'
 import { SqliteStore } from './sqlite-store.ts'
 import { WalSync } from './wal-sync.ts'
-
-/** How often to look for other processes' commits, while somebody watches. */
-const POLL_MS = 20
+import { Watchers } from './watchers.ts'
 
 /** Opens the embedded log and store: one SQLite file in `folder`, which is made if it is missing. */
 export async function openSqliteStorage(
@@ -25,17 +22,11 @@ export async function openSqliteStorage(
   try {
     await mkdir(folder, { recursive: true })
     database = Database.open(resolve(folder, 'millrace.db'), pageCacheBytes)
-    await prepareSchema(database)
+    await prepareSchema(database, STORAGE_FORMAT)
     return new SqliteStorage(database, await WalSync.open(database), clock)
   } catch (error) {
     database?.close()
-    if (error instanceof MillraceError) throw error
-    throw new MillraceError('failed', {
-      code: 'unusable-data',
-      place: folder,
-      cause: `the data cannot be opened: ${messageOf(error)}.`,
-      fix: 'Check that this is a folder that you may write to, on a local disk with room, or choose another with --data.',
-    })
+    throw unusableData(error, folder)
   }
 }
 
@@ -47,8 +38,7 @@ class SqliteStorage implements Storage {
   readonly #walSync: WalSync
   readonly #checkpointer: Checkpointer
   readonly #committer: Committer
-  readonly #listeners = new Set<{ readonly listener: () => void }>()
-  #poll: NodeJS.Timeout | undefined
+  readonly #watchers: Watchers
   #closing: Promise<void> | undefined
 
   constructor(database: Database, walSync: WalSync, clock: Clock) {
@@ -57,10 +47,10 @@ class SqliteStorage implements Storage {
     this.#walSync = walSync
     this.log = new SqliteLog(database, (listener) => this.watch(listener))
     this.store = new SqliteStore(database, this.log)
-    const walPages = (): number => database.first<number[]>('PRAGMA wal_checkpoint(NOOP)')?.[1] ?? 0
-    this.#checkpointer = new Checkpointer(database.path, walPages)
+    this.#watchers = new Watchers(database)
+    this.#checkpointer = new Checkpointer(database, { waitsForReaders: true })
     this.#committer = new Committer(database, this.log, clock, () => {
-      this.#notify()
+      this.#watchers.notify()
       return this.#checkpointer.afterCommit()
     })
   }
@@ -86,15 +76,7 @@ class SqliteStorage implements Storage {
   }
 
   watch(listener: () => void): () => void {
-    const entry = { listener }
-    this.#listeners.add(entry)
-    if (!this.#closing) this.#poll ??= this.#startPolling()
-    return () => {
-      this.#listeners.delete(entry)
-      if (this.#listeners.size > 0) return
-      clearInterval(this.#poll)
-      this.#poll = undefined
-    }
+    return this.#watchers.add(listener)
   }
 
   async tryLease(name: string): Promise<Lease | undefined> {
@@ -111,7 +93,7 @@ class SqliteStorage implements Storage {
   }
 
   async #close(): Promise<void> {
-    clearInterval(this.#poll)
+    this.#watchers.close()
     try {
       await this.#committer.drained()
       await this.#checkpointer.close()
@@ -120,19 +102,5 @@ class SqliteStorage implements Storage {
       this.#database.close()
       this.#leases.releaseAll()
     }
-  }
-
-  #startPolling(): NodeJS.Timeout {
-    let seen = this.#database.foreignVersion()
-    return setInterval(() => {
-      const version = this.#database.foreignVersion()
-      if (version !== seen) this.#notify()
-      seen = version
-    }, POLL_MS)
-  }
-
-  #notify(): void {
-    // Each on its own, so that one that throws stops neither the others nor the commits.
-    for (const { listener } of this.#listeners) queueMicrotask(listener)
   }
 }
