@@ -1,0 +1,217 @@
+import type { Json } from '../../model/json.ts'
+import { type Finding, MillraceError, type Problem } from '../../model/problem.ts'
+import type { Database } from '../../storage/sqlite/database.ts'
+import {
+  BUILT_IN_FIELDS,
+  type Field,
+  type FieldSpec,
+  type InputService,
+  ORIGIN_FIELDS,
+  ownedBy,
+  typeText,
+} from '../records/fields.ts'
+import { planSteps } from '../steps/plan.ts'
+import type { Step } from '../steps/step.ts'
+import type { Catalog } from './catalog.ts'
+import { addSql, createSql, indexSql, renameSql } from './ddl.ts'
+import { fieldNameProblem, tableNameProblem } from './names.ts'
+import type { Registry } from './registry.ts'
+import { DEFAULT_RETENTION, type Definition, foldName, quoted, type Retention, type Table } from './table.ts'
+
+/** Well below SQLite's 2,000 columns, which leaves room for input services. */
+export const FIELDS_MAX = 1000
+
+/** What is left out stays as it is. */
+export interface Alteration {
+  readonly name?: string | undefined
+  /** New fields, or those that are there with a greater length or an index. */
+  readonly fields?: readonly FieldSpec[] | undefined
+  readonly steps?: readonly Step[] | undefined
+  readonly retention?: Retention | undefined
+  readonly metadata?: Json | undefined
+  readonly logsOverwrites?: boolean | undefined
+}
+
+/** Makes, changes and deletes tables. Every method is for use within a transaction, and throws a `MillraceError`. */
+export class Editor {
+  readonly #database: Database
+  readonly #registry: Registry
+  readonly #services: readonly InputService[]
+
+  constructor(database: Database, registry: Registry, services: readonly InputService[]) {
+    this.#database = database
+    this.#registry = registry
+    this.#services = services
+  }
+
+  get catalog(): Catalog {
+    return this.#registry.catalog
+  }
+
+  /** Those that every table has. */
+  get standardFields(): readonly Field[] {
+    return standardFields(this.#services)
+  }
+
+  create(name: string, alteration: Omit<Alteration, 'name'> = {}, marks: Partial<Definition> = {}): Table {
+    this.#requireFree(name)
+    const definition = { fields: this.standardFields, steps: [], retention: DEFAULT_RETENTION, ...marks }
+    const id = this.#registry.add(name, definition)
+    this.#database.exec(createSql(id, name, definition.fields))
+    return this.alter(this.#current(id), alteration)
+  }
+
+  alter(table: Table, { name, fields = [], steps, ...settings }: Alteration): Table {
+    for (const setting of ['steps', 'retention'] as const)
+      if ({ steps, ...settings }[setting] && table.declaration?.[setting]) throw setInFile(table, setting)
+    this.addFields(table, this.#asUsers(fields))
+    this.amend(table, withoutUndefined({ steps, ...settings }))
+    if (steps) this.provideForSteps(table)
+    if (name !== undefined && name !== table.name) this.#rename(this.#current(table.id), name)
+    return this.#current(table.id)
+  }
+
+  /** With its records. The topics that the broker gave it by itself get a new table with their next message. */
+  remove(table: Table): void {
+    if (table.declaration) throw inUse(table, 'is in the project file.', 'Take it out of "tables" first.')
+    const topic = [...this.catalog.bindings.values()].find(
+      (each) => each.tableId === table.id && !each.isAutomatic,
+    )
+    if (topic)
+      throw inUse(table, `takes the topic ${JSON.stringify(topic.topic)}.`, 'Delete the topic first.')
+    const [feeder] = this.#feeders(table)
+    if (feeder) throw inUse(table, `is filled by a step of "${feeder.name}".`, 'Remove that step first.')
+    this.#database.exec(`DROP TABLE ${quoted(table.name)}`)
+    this.#registry.remove(table.id)
+  }
+
+  amend({ id }: Table, part: Partial<Definition>): void {
+    const { name, definition } = this.#current(id)
+    const amended = { ...definition, ...part }
+    if (JSON.stringify(amended) !== JSON.stringify(definition)) this.#registry.put(id, name, amended)
+  }
+
+  addFields({ id }: Table, fields: readonly Field[]): void {
+    for (const field of fields) {
+      const table = this.#current(id)
+      const old = table.field(field.name)
+      if (old) this.#widen(table, old, field)
+      else {
+        if (field.owner === 'user' && table.fields.length >= FIELDS_MAX) throw tooWide(table)
+        this.#database.exec(addSql(id, table.name, field))
+        this.amend(table, { fields: [...table.fields, field] })
+      }
+    }
+  }
+
+  /** Checks a table's steps, and adds the fields and the tables that they write. */
+  provideForSteps({ id }: Table): void {
+    const table = this.#current(id)
+    const findings: Finding[] = []
+    const hasPackage = (name: string): boolean =>
+      this.#database.value('SELECT 1 FROM _code WHERE name = ?', name) !== undefined
+    const context = { tableNamed: (name: string) => this.catalog.target(name), hasPackage }
+    const needs = planSteps(table, context, (finding) => findings.push(finding))
+    const problems = findings.filter(({ warning }) => !warning).map((finding) => stepProblem(table, finding))
+    if (problems.length > 0) throw new MillraceError('usage', ...problems)
+    this.addFields(table, this.#asUsers(needs.fields))
+    for (const [name, fields] of needs.targets)
+      this.addFields(this.catalog.target(name) ?? this.create(name), [
+        ...ORIGIN_FIELDS,
+        ...this.#asUsers(fields),
+      ])
+  }
+
+  #asUsers(specs: readonly FieldSpec[]): readonly Field[] {
+    const problems = specs.flatMap(({ name }) => fieldNameProblem(name, this.#services) ?? [])
+    if (problems.length > 0) throw new MillraceError('usage', ...problems)
+    return ownedBy('user', specs)
+  }
+
+  #widen(table: Table, old: Field, wanted: Field): void {
+    const lengthOf = ({ length }: Field): number => length ?? Number.POSITIVE_INFINITY
+    if (old.type !== wanted.type || old.owner !== wanted.owner || lengthOf(wanted) < lengthOf(old)) {
+      throw new MillraceError('conflict', {
+        code: 'field-conflict',
+        cause: `the field "${old.name}" of table "${table.name}" is ${typeText(old)}, and cannot become ${typeText(wanted)}.`,
+        fix: 'A field can only grow longer. Keep its type, or add a field of another name and rerun the steps.',
+      })
+    }
+    const field = {
+      ...old,
+      length: wanted.length,
+      nullable: wanted.nullable,
+      indexed: old.indexed || wanted.indexed,
+    }
+    if (field.indexed && !old.indexed) this.#database.exec(indexSql(table.id, table.name, field))
+    this.amend(table, { fields: table.fields.map((each) => (each === old ? field : each)) })
+  }
+
+  #rename(table: Table, name: string): void {
+    if (foldName(name) !== foldName(table.name)) this.#requireFree(name)
+    for (const feeder of this.#feeders(table)) {
+      if (feeder.declaration?.steps && !table.declaration)
+        throw inUse(
+          table,
+          `is named by a step of "${feeder.name}" in the project file.`,
+          'List it under "tables" first.',
+        )
+      const retarget = (step: Step): Step =>
+        (this.#writes(step, table) ? { ...step, table: name } : step) as Step
+      this.amend(feeder, { steps: feeder.definition.steps.map(retarget) })
+    }
+    this.#database.exec(renameSql(table.name, name))
+    this.#registry.put(table.id, name, table.definition)
+  }
+
+  #feeders(table: Table): Table[] {
+    return this.catalog.tables.filter(({ steps }) => steps.some((step) => this.#writes(step, table)))
+  }
+
+  #writes(step: Step, { id }: Table): boolean {
+    return step.method === 'jsonToDifferentTableFields' && this.catalog.target(step.table)?.id === id
+  }
+
+  #requireFree(name: string): void {
+    const problem = tableNameProblem(name)
+    if (problem) throw new MillraceError('usage', problem)
+    const rival = this.catalog.target(name)
+    if (!rival) return
+    const cause = `there is already a table ${JSON.stringify(rival.name)}${this.catalog.find(name) ? '' : ` that the project file calls "${name}"`}.`
+    throw new MillraceError('conflict', { code: 'table-exists', cause, fix: 'Choose another name.' })
+  }
+
+  #current(id: number): Table {
+    return this.catalog.byId(id) as Table
+  }
+}
+
+export function standardFields(services: readonly InputService[]): readonly Field[] {
+  return [...BUILT_IN_FIELDS, ...services.flatMap(({ fields }) => ownedBy('service', fields))]
+}
+
+function withoutUndefined(settings: object): Partial<Definition> {
+  return Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined))
+}
+
+function stepProblem({ name }: Table, { path, code, cause, fix }: Finding): Problem {
+  return { code, cause: `in step ${Number(path[0]) + 1} of table "${name}", ${cause}`, fix }
+}
+
+function setInFile({ name }: Table, setting: string): MillraceError {
+  const cause = `the project file sets the ${setting} of table "${name}".`
+  return new MillraceError('conflict', { code: 'set-in-file', cause, fix: `Change "${setting}" there.` })
+}
+
+function inUse({ name }: Table, reason: string, fix: string): MillraceError {
+  return new MillraceError('conflict', { code: 'table-in-use', cause: `table "${name}" ${reason}`, fix })
+}
+
+function tooWide({ name }: Table): MillraceError {
+  const cause = `table "${name}" would have more than ${FIELDS_MAX} fields.`
+  return new MillraceError('too-large', {
+    code: 'too-many-fields',
+    cause,
+    fix: 'Keep the rest in a json field.',
+  })
+}

@@ -1,0 +1,82 @@
+import type { Clock } from '../model/clock.ts'
+import type { Limits } from '../model/limits.ts'
+import type { Logger } from '../model/logger.ts'
+import type { Script } from '../sandbox/contract.ts'
+import type { Catalog } from './catalog/catalog.ts'
+import { Editor } from './catalog/editor.ts'
+import { reconcile } from './catalog/reconcile.ts'
+import { Registry } from './catalog/registry.ts'
+import type { Declaration } from './catalog/table.ts'
+import { Topics } from './catalog/topics.ts'
+import { TableFile } from './file/table-file.ts'
+import { Appender } from './records/appender.ts'
+import type { InputService } from './records/fields.ts'
+import { Intake } from './records/intake.ts'
+import { Reader } from './records/reader.ts'
+import { INPUT_SERVICES } from './records/services.ts'
+import { Transforms } from './steps/transforms.ts'
+
+export interface EngineOptions {
+  readonly folder: string
+  readonly declarations: readonly Declaration[]
+  /** Whether records that are inserted must be left for a broker. */
+  readonly hasBroker: boolean
+  readonly limits: Limits
+  readonly clock: Clock
+  readonly logger: Logger
+  readonly services?: readonly InputService[]
+  /** A script of the project, by the path that a step gives. Throws a `ScriptError`. */
+  scriptAt(path: string): Promise<Script>
+}
+
+/** The tables, open: their parts, put together. */
+export class Engine {
+  readonly options: EngineOptions
+  readonly file: TableFile
+  readonly registry: Registry
+  /** These three work within `file.write`. */
+  readonly editor: Editor
+  readonly topics: Topics
+  readonly appender: Appender
+  readonly reader: Reader
+  readonly transforms: Transforms
+  readonly intake: Intake
+
+  private constructor(file: TableFile, options: EngineOptions) {
+    const { declarations, hasBroker, services = INPUT_SERVICES } = options
+    const registry = new Registry(file, declarations)
+    this.options = options
+    this.file = file
+    this.registry = registry
+    this.editor = new Editor(file.database, registry, services)
+    this.topics = new Topics(this.editor, registry)
+    this.appender = new Appender(file, registry, hasBroker)
+    this.reader = new Reader(file)
+    this.transforms = new Transforms({ ...options, file, registry })
+    const { topics, transforms, appender } = this
+    this.intake = new Intake({ ...options, file, registry, topics, transforms, appender })
+  }
+
+  static async open(options: EngineOptions): Promise<Engine> {
+    const engine = new Engine(await TableFile.open(options.folder), options)
+    try {
+      await engine.file.write(() => reconcile(engine.editor, options.declarations))
+      return engine
+    } catch (error) {
+      await engine.close()
+      throw error
+    }
+  }
+
+  get catalog(): Catalog {
+    return this.registry.catalog
+  }
+
+  async close(): Promise<void> {
+    try {
+      await this.transforms.close()
+    } finally {
+      await this.file.close()
+    }
+  }
+}

@@ -1,0 +1,107 @@
+import type { Statement } from '../../storage/sqlite/driver.ts'
+import { quoted, type Table } from '../catalog/table.ts'
+import type { TableFile } from '../file/table-file.ts'
+import { type Cell, jsonTextOf, type Row } from './cells.ts'
+
+export interface StoredRecord {
+  readonly id: number
+  /** Without its nulls. Whole numbers are bigints only where they must be. */
+  readonly row: Row
+  readonly topic: string | undefined
+}
+
+export interface RecordRange {
+  /** Where to begin, exclusive. Without it, at the oldest record, or backwards at the newest. */
+  readonly afterId?: number | undefined
+  readonly backwards?: boolean
+  readonly onlyErrors?: boolean
+  readonly recordsMax: number
+}
+
+/** What is in a table now. */
+export interface Tally {
+  /** Of the newest record that it has ever had. */
+  readonly lastId: number
+  readonly records: number
+  readonly errors: number
+}
+
+/** A page ends soon after it passes this size. */
+const PAGE_BYTES_MAX = 4 * 2 ** 20
+
+/** Reads records by id. What it gives may not be durable yet: see `TableFile.flush`. */
+export class Reader {
+  readonly #file: TableFile
+  readonly #statements = new WeakMap<Table, Map<string, Statement>>()
+
+  constructor(file: TableFile) {
+    this.#file = file
+  }
+
+  get(table: Table, id: number): StoredRecord | undefined {
+    return this.#first(table, 'id = ?', id)
+  }
+
+  /** Large records may cut a page short: only an empty page is the end. */
+  page(
+    table: Table,
+    { afterId, backwards = false, onlyErrors = false, recordsMax }: RecordRange,
+  ): StoredRecord[] {
+    const condition = `${onlyErrors ? 'error AND ' : ''}${backwards ? 'id < ? ORDER BY id DESC' : 'id > ? ORDER BY id'}`
+    const records: StoredRecord[] = []
+    let bytes = 0
+    const from = afterId ?? (backwards ? Number.MAX_SAFE_INTEGER : 0)
+    for (const cells of this.#select(table, `${condition} LIMIT ?`).iterate(from, recordsMax)) {
+      records.push(recordOf(table, cells))
+      for (const cell of cells as Cell[]) bytes += (cell as string | null)?.length ?? 0
+      if (bytes > PAGE_BYTES_MAX) break
+    }
+    return records
+  }
+
+  tally({ id }: Table): Tally {
+    const sql = 'SELECT last_id, records, errors FROM _tallies WHERE table_id = ?'
+    const [lastId = 0, records = 0, errors = 0] = this.#file.database.first<number[]>(sql, id) ?? []
+    return { lastId, records, errors }
+  }
+
+  #first(table: Table, condition: string, id: number): StoredRecord | undefined {
+    const [cells] = this.#select(table, condition).all(id)
+    return cells && recordOf(table, cells)
+  }
+
+  #select(table: Table, condition: string): Statement {
+    const statements = this.#statements.get(table) ?? new Map<string, Statement>()
+    this.#statements.set(table, statements)
+    let statement = statements.get(condition)
+    if (!statement) {
+      const columns = table.fields.map(({ name }) => quoted(name))
+      const topic = '(SELECT t.topic FROM mqtt_topic t WHERE t.id = r.mqtt_topic_id)'
+      statement = this.#file.database.prepare(
+        `SELECT ${columns}, ${topic} FROM ${quoted(table.name)} r WHERE ${condition}`,
+      )
+      statement.setReadBigInts(true)
+      statements.set(condition, statement)
+    }
+    return statement
+  }
+}
+
+/** One JSON object with every field, and with `topic` unless a field has that name. */
+export function recordText(table: Table, { row, topic }: Pick<StoredRecord, 'row' | 'topic'>): string {
+  const fields = table.fields.map(
+    (field) => `${JSON.stringify(field.name)}:${jsonTextOf(field, row.get(field.name))}`,
+  )
+  if (table.field('topic')?.name !== 'topic') fields.push(`"topic":${JSON.stringify(topic ?? null)}`)
+  return `{${fields}}`
+}
+
+function recordOf({ fields }: Table, cells: readonly Cell[]): StoredRecord {
+  const row: Row = new Map()
+  for (const [at, { name }] of fields.entries()) {
+    const cell = cells[at] as Cell
+    if (cell !== null)
+      row.set(name, typeof cell === 'bigint' && Number.isSafeInteger(Number(cell)) ? Number(cell) : cell)
+  }
+  return { id: row.get('id') as number, row, topic: (cells[fields.length] as string | null) ?? undefined }
+}

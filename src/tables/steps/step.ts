@@ -1,0 +1,37 @@
+import type { Row } from '../records/cells.ts'
+import type { FieldType } from '../records/fields.ts'
+
+/** Pairs a field with a place in the record. */
+export interface Mapping {
+  readonly field: string
+  /** A field, and perhaps a JSON path into it, such as `source_payload.rpm`. */
+  readonly path: string
+  /** With it, a field that is missing is added. */
+  readonly type?: FieldType | undefined
+  readonly length?: number | undefined
+}
+
+/** A code package, or a file of the project. */
+export type Code = { readonly package: string } | { readonly file: string }
+
+/** Plain JSON, as it is stored. */
+export type Step = { readonly name?: string | undefined } & (
+  | { readonly method: 'javascript'; readonly code: Code }
+  | { readonly method: 'jsonToTableFields' | 'tableFieldsToJson'; readonly map: readonly Mapping[] }
+  | {
+      readonly method: 'jsonToDifferentTableFields'
+      readonly table: string
+      readonly map: readonly Mapping[]
+    }
+)
+
+/** A record that is not stored yet, and so has no `id`. */
+export interface Draft {
+  readonly tableId: number
+  readonly row: Row
+  readonly topic?: string | undefined
+  /** The id by which its publisher connected. */
+  readonly client?: string | undefined
+  /** What its steps have made for other tables, after those tables' own steps. Storing sets their `source_id`. */
+  offspring?: Draft[]
+}
