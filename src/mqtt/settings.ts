@@ -1,6 +1,9 @@
 import { z } from 'zod'
+import { isLoopback } from '../connections/loopback.ts'
+import type { Report } from '../model/problem.ts'
 import { byteSize, duration } from '../model/units.ts'
 import { passwordHash } from './access/hash-format.ts'
+import { endpointsOf } from './listen/endpoints.ts'
 import { isTopicFilter } from './topic.ts'
 
 /** The most that a fixed header can announce. */
@@ -82,9 +85,7 @@ export const mqttFields = {
   anonymous: z
     .strictObject(rightsFields)
     .optional()
-    .describe(
-      'The rights of clients that are not among the users. With users and without this, they are refused.',
-    ),
+    .describe('The rights of clients that give no user name. With users and without this, they are refused.'),
   packetSizeMax: byteSize
     .refine((bytes) => bytes >= 128 && bytes <= PACKET_BYTES_MAX, {
       error: 'expected a size from 128B to 256MiB',
@@ -123,3 +124,72 @@ export const mqttSettings = z.strictObject(mqttFields).describe('The MQTT broker
 export type MqttSettings = z.output<typeof mqttSettings>
 export type RightsSettings = NonNullable<MqttSettings['anonymous']>
 export type TlsSettings = NonNullable<MqttSettings['tls']>
+
+/** Reports settings that do not go together. Paths begin inside the section. */
+export function checkMqtt(settings: MqttSettings, report: Report): void {
+  checkEndpoints(settings, report)
+  checkAccess(settings, report)
+}
+
+function checkEndpoints(settings: MqttSettings, report: Report): void {
+  const endpoints = endpointsOf(settings)
+  if (endpoints.length === 0) {
+    const fix = 'Give a port here, under tls or under websocket.'
+    report({ path: ['port'], code: 'no-listener', cause: 'the broker listens on no port.', fix })
+  }
+  for (const endpoint of endpoints) {
+    const { transport, port, path } = endpoint
+    const first = endpoints.find((other) => other.port === port)
+    if (port !== 0 && first && first !== endpoint) {
+      const cause = `port ${port} is also that of mqtt.${first.path.join('.')}.`
+      report({ path, code: 'port-twice', cause, fix: 'Give each listener a port of its own.' })
+    }
+    if (transport === 'wss' && !settings.tls) {
+      const fix = 'Add mqtt.tls, with cert and key.'
+      report({ path, code: 'no-certificate', cause: 'WebSocket over TLS needs a certificate.', fix })
+    }
+  }
+}
+
+function checkAccess({ host, auth, users, anonymous }: MqttSettings, report: Report): void {
+  if (!isLoopback(host) && !users && !auth) {
+    const cause = 'the host to listen on is not a loopback address, and the broker has no users.'
+    const fix = 'Add mqtt.users. To let in all who reach it, set mqtt.auth: none.'
+    report({ path: ['host'], code: 'no-credentials', cause, fix })
+  }
+  if (users && auth) {
+    const fix = 'Remove auth. To let in clients without a user name too, set mqtt.anonymous.'
+    report({
+      path: ['auth'],
+      code: 'users-and-no-auth',
+      cause: 'there are users, and also `auth: none`.',
+      fix,
+    })
+  }
+  if (users && Object.keys(users).length === 0 && !anonymous) {
+    const cause = 'there are no users, so no client can connect.'
+    report({
+      path: ['users'],
+      code: 'no-users',
+      cause,
+      fix: 'Add a user, or remove mqtt.users.',
+      warning: true,
+    })
+  }
+  for (const [path, rights] of [
+    [['anonymous'], anonymous],
+    [['anonymous', 'deny'], anonymous?.deny],
+  ] as const) {
+    for (const action of ['publish', 'subscribe'] as const) {
+      const index = rights?.[action]?.findIndex((filter) => filter.includes('{user}')) ?? -1
+      if (index === -1) continue
+      const cause = 'an anonymous client has no user name to put for {user}.'
+      report({
+        path: [...path, action, index],
+        code: 'no-user-name',
+        cause,
+        fix: 'Use {client}, or give the right to a user.',
+      })
+    }
+  }
+}

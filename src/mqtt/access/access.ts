@@ -2,6 +2,8 @@ export interface Credentials {
   readonly clientId: string
   readonly username?: string | undefined
   readonly password?: Buffer | undefined
+  /** Addresses take turns at having passwords checked, so that one that guesses holds up no other. */
+  readonly remoteAddress?: string | undefined
 }
 
 /** What one client may do. */
