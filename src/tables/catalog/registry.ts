@@ -22,11 +22,17 @@ export class Registry {
   /** Exact within a transaction. Elsewhere it may miss another process's change for one turn of the event loop. */
   get catalog(): Catalog {
     if (this.#isChecked) return this.#catalog
+    const catalog = this.exactCatalog()
+    this.#isChecked = true
+    setImmediate(() => (this.#isChecked = false))
+    return catalog
+  }
+
+  /** Asks the file each time. Within `file.read`, it is the catalog of that snapshot. */
+  exactCatalog(): Catalog {
     const revision = this.#file.database.value('SELECT revision FROM _file')
     if (revision !== this.#revision) this.#catalog = this.#file.read(() => this.#read())
     this.#revision = revision
-    this.#isChecked = true
-    setImmediate(() => (this.#isChecked = false))
     return this.#catalog
   }
 
