@@ -10,6 +10,8 @@ export interface Script {
   readonly sourceMap: string
   /** The absolute paths of the files that it was made from. */
   readonly files: readonly string[]
+  /** The code is no module, but an expression that gives the exports, and is not in strict mode. */
+  readonly isPlain?: boolean | undefined
 }
 
 /** Each holds for one call. */

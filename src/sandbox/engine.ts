@@ -75,7 +75,8 @@ export class Engine {
     const machine = this.#machine
     this.sound = false
     try {
-      const exports = this.#finish(machine.evaluate(this.#recipe.code, SCRIPT_FILE, true))
+      const { code, isPlain } = this.#recipe
+      const exports = this.#finish(machine.evaluate(code, SCRIPT_FILE, isPlain ? 'sloppy' : 'module'))
       machine.call(this.#guest.adopt, exports)
       this.sound = true
       return undefined

@@ -35,6 +35,11 @@ const STACK_BYTES = 384 * 2 ** 10
 const ARGUMENTS_MAX = 16
 const WORD_BYTES = 4
 const LONE_SURROGATE = /\p{Surrogate}/u
+const EVAL_MODES = {
+  module: EvalFlags.JS_EVAL_TYPE_MODULE,
+  strict: EvalFlags.JS_EVAL_FLAG_STRICT,
+  sloppy: EvalFlags.JS_EVAL_TYPE_GLOBAL,
+}
 
 /** What the code in the machine threw. The machine is sound. */
 export class Thrown {
@@ -112,10 +117,10 @@ export class Machine {
   }
 
   /** A module gives its exports, or a promise of them. */
-  evaluate(code: string, file: string, asModule = false): Value {
+  evaluate(code: string, file: string, mode: keyof typeof EVAL_MODES = 'strict'): Value {
     const bytes = Buffer.byteLength(code)
     const source = this.#copyIn(code, bytes)
-    const flags = (asModule ? EvalFlags.JS_EVAL_TYPE_MODULE : EvalFlags.JS_EVAL_FLAG_STRICT) as EvalFlags
+    const flags = EVAL_MODES[mode] as EvalFlags
     const result = this.#ffi.QTS_Eval(this.#context, source, bytes, file, 0 as EvalDetectModule, flags)
     this.#module._free(source as never)
     return this.#checked(result)

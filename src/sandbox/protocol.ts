@@ -6,6 +6,7 @@ import type { Failure, SandboxLimits } from './contract.ts'
 /** All that an engine is made from. */
 export interface Recipe {
   readonly code: string
+  readonly isPlain?: boolean | undefined
   /** The source of the harness, and its set-up as JSON. */
   readonly harness: string
   readonly setUp: string

@@ -9,7 +9,8 @@ import { type Listener, Thread } from './thread.ts'
 /** Starts a thread and runs the script's top level there. Throws a `ScriptError` if that gives no function to call. */
 export async function openSandbox<SetUp>(options: SandboxOptions<SetUp>): Promise<Sandbox> {
   const { script, harness, setUp, limits, logger } = options
-  const recipe = { code: script.code, harness: String(harness), setUp: stringifyJson(setUp), limits }
+  const { code: source, isPlain } = script
+  const recipe = { code: source, isPlain, harness: String(harness), setUp: stringifyJson(setUp), limits }
   const sandbox = new ThreadSandbox(recipe, new Places(script.sourceMap), logger)
   const failure = await sandbox.load()
   if (!failure) return sandbox

@@ -14,6 +14,7 @@ import type { InputService } from './records/fields.ts'
 import { Intake } from './records/intake.ts'
 import { Reader } from './records/reader.ts'
 import { INPUT_SERVICES } from './records/services.ts'
+import { Packages } from './steps/packages.ts'
 import { Transforms } from './steps/transforms.ts'
 
 export interface EngineOptions {
@@ -39,6 +40,7 @@ export class Engine {
   readonly topics: Topics
   readonly appender: Appender
   readonly reader: Reader
+  readonly packages: Packages
   readonly transforms: Transforms
   readonly intake: Intake
 
@@ -52,6 +54,7 @@ export class Engine {
     this.topics = new Topics(this.editor, registry)
     this.appender = new Appender(file, registry, hasBroker)
     this.reader = new Reader(file)
+    this.packages = new Packages(file, registry, options.clock)
     this.transforms = new Transforms({ ...options, file, registry })
     const { topics, transforms, appender } = this
     this.intake = new Intake({ ...options, file, registry, topics, transforms, appender })

@@ -60,6 +60,7 @@ export class Appender {
       child.row.set('source_id', id)
       this.announce(child)
     }
+    draft.onStored?.(id)
     return id
   }
 

@@ -7,7 +7,7 @@ import { isJson, isObject, type Json, parseJson, stringifyJson } from '../../mod
 import { compact } from '../../model/json-text.ts'
 import { unreachable } from '../../model/problem.ts'
 import { shown } from '../../streams/refusal.ts'
-import { type FieldSpec, PAYLOAD, typeText } from './fields.ts'
+import { type FieldSpec, PAYLOAD, sqlTypeOf, typeText } from './fields.ts'
 
 export type Cell = null | number | bigint | string | Uint8Array
 
@@ -56,6 +56,7 @@ export function jsonTextOf(field: FieldSpec, cell: Cell | undefined): string {
   }
   if (field.type === 'bit') return String(Boolean(cell))
   if (typeof cell !== 'string') return stringifyJson(cell)
+  if (sqlTypeOf(field) === 'REAL') return cell
   if (!mayHoldJson(field)) return JSON.stringify(cell)
   const text = cell.startsWith(BOM) ? cell.slice(1) : cell
   return isJson(text) ? compact(text) : JSON.stringify(cell)

@@ -17,6 +17,7 @@ import type { Appender } from './appender.ts'
 import { cellOf, type Row, Unfit } from './cells.ts'
 import { type Field, isWritable } from './fields.ts'
 import { addFault } from './log.ts'
+import { lacks, missingFields, noteMissing } from './required.ts'
 
 /** One transaction takes them all, and holds up everything else meanwhile. */
 export const INSERT_RECORDS_MAX = 100_000
@@ -37,7 +38,6 @@ export interface IntakeParts {
 /** The one way from a message or an insert to a record. */
 export class Intake {
   readonly #parts: IntakeParts
-  readonly #required = new WeakMap<Table, readonly Field[]>()
   #time = { ms: Number.NaN, text: '' }
   /** Tables are made one at a time, so that other work goes on between them. */
   #opening: Promise<unknown> = Promise.resolve()
@@ -67,8 +67,8 @@ export class Intake {
     row.set('create_ts', this.#now())
     for (const [name, level] of captured) capture(table.field(name) as Field, level, row)
     const transforming = table.steps.length > 0 ? this.#parts.transforms.apply(table, draft) : undefined
-    if (transforming) return transforming.then(() => this.#noteMissing(table, row))
-    this.#noteMissing(table, row)
+    if (transforming) return transforming.then(() => noteMissing(table, row))
+    noteMissing(table, row)
     return undefined
   }
 
@@ -137,21 +137,8 @@ export class Intake {
       if (typeof cell === 'string' || cell instanceof Uint8Array) bytes += Buffer.byteLength(cell)
     if (bytes > messageSize) throw tooLarge(messageSize)
     // Steps may yet fill it.
-    const [missing] = table.steps.length > 0 ? [] : this.#missing(table, row)
+    const [missing] = table.steps.length > 0 ? [] : missingFields(table, row)
     if (missing) throw new Unfit(lacks(missing))
-  }
-
-  #noteMissing(table: Table, row: Row): void {
-    for (const field of this.#missing(table, row)) addFault(row, { errorMessage: lacks(field) })
-  }
-
-  #missing(table: Table, row: Row): readonly Field[] {
-    let required = this.#required.get(table)
-    if (!required) {
-      required = table.fields.filter(({ owner, nullable }) => owner === 'user' && nullable === false)
-      this.#required.set(table, required)
-    }
-    return required.length === 0 ? required : required.filter(({ name }) => (row.get(name) ?? null) === null)
   }
 
   #now(): string {
@@ -170,10 +157,6 @@ function capture(field: Field, level: string, row: Row): void {
     if (!(error instanceof Unfit)) throw error
     addFault(row, { errorMessage: `in the topic, ${error.message}` })
   }
-}
-
-function lacks({ name }: Field): string {
-  return `the field "${name}" is not nullable, and has no value.`
 }
 
 function notWritable({ name }: Field): MillraceError {

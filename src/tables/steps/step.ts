@@ -34,4 +34,6 @@ export interface Draft {
   readonly client?: string | undefined
   /** What its steps have made for other tables, after those tables' own steps. Storing sets their `source_id`. */
   offspring?: Draft[]
+  /** Whoever stores it calls this in the same transaction, after storing its offspring. */
+  onStored?: (id: number) => void
 }
