@@ -12,9 +12,9 @@ export function createSql(id: number, name: string, fields: readonly Field[]): s
   const table = quoted(name)
   const isLocked = (purpose: Purpose): string =>
     `NOT EXISTS (SELECT 1 FROM _unlocked WHERE purpose = '${purpose}')`
-  const refuse = (verb: string, condition: string, reason: string): string =>
+  const refuse = (verb: string, condition: string, reason: string, how = 'ABORT'): string =>
     `CREATE TRIGGER _${id}_no_${verb} BEFORE ${verb} ON ${table} WHEN ${condition}
-     BEGIN SELECT RAISE(ABORT, 'an integration table is insert-only: ${reason}'); END;`
+     BEGIN SELECT RAISE(${how}, 'an integration table is insert-only: ${reason}'); END;`
   const changesFixed = FIXED_FIELDS.map((field) => `new.${field} IS NOT old.${field}`).join(' OR ')
   // REPLACE deletes without a trigger.
   const reusesId = `new.id BETWEEN 0 AND (SELECT last_id FROM _tallies WHERE table_id = ${id})`
@@ -23,7 +23,8 @@ export function createSql(id: number, name: string, fields: readonly Field[]): s
     ...fields.map((field) => indexSql(id, name, field)),
     refuse('update', `${isLocked('rerun')} OR ${changesFixed}`, 'records cannot be updated'),
     refuse('delete', isLocked('retention'), 'only retention removes records'),
-    refuse('insert', reusesId, 'records cannot be replaced'),
+    // With ABORT, every insert would keep a journal by which to undo itself.
+    refuse('insert', reusesId, 'records cannot be replaced', 'FAIL'),
   ].join('\n')
 }
 

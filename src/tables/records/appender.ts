@@ -1,15 +1,12 @@
-import type { Statement } from '../../storage/sqlite/driver.ts'
 import { Pattern } from '../catalog/pattern.ts'
 import type { Registry } from '../catalog/registry.ts'
-import { quoted, type Table } from '../catalog/table.ts'
+import type { Table } from '../catalog/table.ts'
 import type { TableFile } from '../file/table-file.ts'
 import type { Draft } from '../steps/step.ts'
 import { bytesOf, type Row } from './cells.ts'
 import { type Field, PAYLOAD } from './fields.ts'
+import { Inserter } from './inserter.ts'
 import { Register } from './register.ts'
-
-/** A statement names only the fields that a record has. This many sets of them are kept for a table. */
-const SHAPES_MAX = 64
 
 interface Tally {
   lastId: number
@@ -17,14 +14,21 @@ interface Tally {
   errors: number
 }
 
-/** Stores records. Every method is for use within a transaction. */
+/** Records that have their ids, and are about to be inserted. They are the last that the tally counts. */
+interface Run {
+  readonly table: Table
+  readonly tally: Tally
+  readonly rows: Row[]
+}
+
+/** Stores records. Every method is for use within a transaction. A draft has neither `id` nor `changeid`. */
 export class Appender {
   readonly topics: Register
   readonly clients: Register
   readonly #file: TableFile
   readonly #registry: Registry
   readonly #hasBroker: boolean
-  readonly #statements = new WeakMap<Table, Map<string, Statement>>()
+  readonly #inserters = new WeakMap<Table, Inserter>()
   /** What this transaction has added, by the table's id. */
   readonly #tallies = new Map<number, Tally>()
   #changeId: number | undefined
@@ -41,27 +45,20 @@ export class Appender {
 
   /** Gives the record's id, or undefined if its table has been deleted. The caller sees to subscribers. */
   append(draft: Draft): number | undefined {
-    const table = this.#registry.catalog.byId(draft.tableId)
-    if (!table) return undefined
-    const { row, topic, client, offspring = [] } = draft
-    const tally = this.#tallyOf(table)
-    const id = ++tally.lastId
-    tally.records++
-    if (row.get('error')) tally.errors++
-    this.#changeId ??= this.#file.database.value(
-      'UPDATE _file SET changeid = changeid + 1 RETURNING changeid',
-    ) as number
-    row.set('id', id).set('changeid', this.#changeId)
-    const time = row.get('create_ts') as string
-    if (topic !== undefined) row.set('mqtt_topic_id', this.topics.idOf(topic, table.id, time))
-    if (client !== undefined) row.set('mqtt_client_id', this.clients.idOf(client, table.id, time))
-    this.#statementFor(table, row).run(...row.values())
-    for (const child of offspring) {
-      child.row.set('source_id', id)
-      this.announce(child)
-    }
-    draft.onStored?.(id)
-    return id
+    return this.appendAll([draft])[0]
+  }
+
+  /** Like `append` for each, and much quicker. */
+  appendAll(drafts: readonly Draft[]): (number | undefined)[] {
+    const runs = new Map<number, Run>()
+    const ids = drafts.map((draft) => {
+      const run = runs.get(draft.tableId) ?? this.#begin(draft.tableId, runs)
+      return run && this.#number(draft, run)
+    })
+    for (const { table, tally, rows } of runs.values())
+      this.#inserterOf(table).insert(rows, tally.lastId - rows.length + 1, this.#currentChangeId())
+    for (const [at, draft] of drafts.entries()) if (ids[at] !== undefined) this.#follow(draft, ids[at])
+    return ids
   }
 
   /** Like `append`, and leaves the record for the broker: under its own topic, or else under each of its table's. */
@@ -69,10 +66,16 @@ export class Appender {
     const { catalog } = this.#registry
     const table = catalog.byId(draft.tableId)
     if (!table) return undefined
-    const topics =
-      draft.topic === undefined ? filled(catalog.topicsOf(table), table, draft.row) : [draft.topic]
+    const { row } = draft
+    const topics = draft.topic === undefined ? filled(catalog.topicsOf(table), table, row) : [draft.topic]
+    const forwarded = this.#hasBroker ? topics : []
+    if (forwarded[0] !== undefined)
+      row.set(
+        'mqtt_forward_topic_id',
+        this.topics.idOf(forwarded[0], table.id, row.get('create_ts') as string),
+      )
     const id = this.append({ ...draft, topic: topics[0] }) as number
-    for (const topic of this.#hasBroker ? topics : []) {
+    for (const topic of forwarded) {
       const route = catalog.route(topic)
       const output = route?.table === table ? route.output.name : (table.declaration?.output ?? PAYLOAD)
       const sql = 'INSERT INTO _outbox (table_id, record_id, topic, output) VALUES (?, ?, ?, ?)'
@@ -81,39 +84,52 @@ export class Appender {
     return id
   }
 
-  #tallyOf(table: Table): Tally {
-    const { id, name } = table
-    let tally = this.#tallies.get(id)
-    if (!tally) {
-      // Another program may have inserted.
-      const sql = `SELECT max(last_id, ifnull((SELECT max(id) FROM ${quoted(name)}), 0)) FROM _tallies WHERE table_id = ${id}`
-      const [lastId] = this.#prepared(table, '', () => sql).all()[0] as [number]
-      tally = { lastId, records: 0, errors: 0 }
-      this.#tallies.set(id, tally)
+  #begin(tableId: number, runs: Map<number, Run>): Run | undefined {
+    const table = this.#registry.catalog.byId(tableId)
+    if (!table) return undefined
+    const tally = this.#tallies.get(tableId) ?? {
+      lastId: this.#inserterOf(table).lastId(),
+      records: 0,
+      errors: 0,
     }
-    return tally
+    const run = { table, tally, rows: [] }
+    this.#tallies.set(tableId, tally)
+    runs.set(tableId, run)
+    return run
   }
 
-  #statementFor(table: Table, row: Row): Statement {
-    const names = [...row.keys()]
-    return this.#prepared(
-      table,
-      names.join('\0'),
-      () => `INSERT INTO ${quoted(table.name)} (${names.map(quoted)}) VALUES (${names.map(() => '?')})`,
-    )
+  #number({ row, topic, client }: Draft, { table, tally, rows }: Run): number {
+    const time = row.get('create_ts') as string
+    if (topic !== undefined) row.set('mqtt_topic_id', this.topics.idOf(topic, table.id, time))
+    if (client !== undefined) row.set('mqtt_client_id', this.clients.idOf(client, table.id, time))
+    rows.push(row)
+    tally.records++
+    if (row.get('error')) tally.errors++
+    return ++tally.lastId
   }
 
-  #prepared(table: Table, shape: string, sql: () => string): Statement {
-    let statements = this.#statements.get(table)
-    const known = statements?.get(shape)
-    if (known) return known
-    if (!statements || statements.size >= SHAPES_MAX) {
-      statements = new Map()
-      this.#statements.set(table, statements)
+  #follow({ offspring, onStored }: Draft, id: number): void {
+    for (const child of offspring ?? []) {
+      child.row.set('source_id', id)
+      this.announce(child)
     }
-    const statement = this.#file.database.prepare(sql())
-    statements.set(shape, statement)
-    return statement
+    onStored?.(id)
+  }
+
+  #inserterOf(table: Table): Inserter {
+    let inserter = this.#inserters.get(table)
+    if (!inserter) {
+      inserter = new Inserter(this.#file.database, table)
+      this.#inserters.set(table, inserter)
+    }
+    return inserter
+  }
+
+  #currentChangeId(): number {
+    this.#changeId ??= this.#file.database.value(
+      'UPDATE _file SET changeid = changeid + 1 RETURNING changeid',
+    ) as number
+    return this.#changeId
   }
 
   #finish(): void {

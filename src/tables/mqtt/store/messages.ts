@@ -1,0 +1,62 @@
+import type { Message } from '../../../mqtt/message.ts'
+import type { Statement } from '../../../storage/sqlite/driver.ts'
+import { quoted, type Table } from '../../catalog/table.ts'
+import type { Engine } from '../../engine.ts'
+import { bytesOf, type Cell } from '../../records/cells.ts'
+import { type Field, PAYLOAD } from '../../records/fields.ts'
+import { MESSAGE_COLUMNS, type MessageCells, messageOf, withOutput, withRate } from './fields.ts'
+import type { StoredRef } from './ref.ts'
+import type { RetainedRows } from './retained.ts'
+
+type Cells = [topic: string, payload: Cell, output: Cell, ...MessageCells]
+
+/** Reads the messages that subscribers are sent. */
+export class Messages {
+  readonly #engine: Engine
+  readonly #retained: RetainedRows
+  readonly #statements = new WeakMap<Table, Map<Field | undefined, Statement>>()
+
+  constructor(engine: Engine, retained: RetainedRows) {
+    this.#engine = engine
+    this.#retained = retained
+  }
+
+  /** The table is named and read in one snapshot, as another process may rename it at any moment. */
+  read(ref: StoredRef): Message | undefined {
+    const { file, registry } = this.#engine
+    return file.read(() => {
+      const catalog = registry.exactCatalog()
+      const table = catalog.byId(ref.tableId)
+      const message = (table && this.#fromTable(table, ref)) ?? this.#retained.copyOf(ref)
+      return message && withRate(message, catalog.route(message.topic)?.binding?.ratePerSecond)
+    })
+  }
+
+  #fromTable(table: Table, ref: StoredRef): Message | undefined {
+    const output = ref.output === null ? undefined : table.field(ref.output)
+    const [found] = this.#select(table, output).all(ref.topic, ref.recordId) as Cells[]
+    if (!found) return undefined
+    const [topic, payload, outputCell, ...cells] = found
+    const message = messageOf(topic, bytesOf(table.field(PAYLOAD) as Field, payload), cells)
+    return output ? withOutput(message, output, outputCell) : message
+  }
+
+  #select(table: Table, output: Field | undefined): Statement {
+    let statements = this.#statements.get(table)
+    if (!statements) {
+      statements = new Map()
+      this.#statements.set(table, statements)
+    }
+    let statement = statements.get(output)
+    if (!statement) {
+      const topic = 'ifnull(?, (SELECT t.topic FROM mqtt_topic t WHERE t.id = r.mqtt_topic_id))'
+      const columns = `${topic}, ${PAYLOAD}, ${output ? quoted(output.name) : 'NULL'}, ${MESSAGE_COLUMNS}`
+      statement = this.#engine.file.database.prepare(
+        `SELECT ${columns} FROM ${quoted(table.name)} r WHERE id = ?`,
+      )
+      statement.setReadBigInts(true)
+      statements.set(output, statement)
+    }
+    return statement
+  }
+}
