@@ -82,6 +82,10 @@ function addProjectCommands(program: Command, terminal: Terminal, setStatus: (st
     .description("Create the views' collections and indexes in MongoDB")
     .option('--dry-run', 'print them, and connect to nothing')
     .action(async (_, command) => (await import('./indexer.ts')).indexer(command.optsWithGlobals(), terminal))
+  program
+    .command('hash-password')
+    .description("Read a password from standard input, and print its hash for a user's settings")
+    .action(async () => (await import('./hash-password.ts')).printPasswordHash(terminal))
 }
 
 function addCommand(program: Command, { summary, command: { usage } }: ProjectOperation): Command {

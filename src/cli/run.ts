@@ -51,7 +51,9 @@ export async function run(options: RunOptions, terminal: Terminal): Promise<void
 
 async function runUntilIdle(project: Project, terminal: Terminal): Promise<void> {
   const { runtime } = project.context
-  await inHandover(project, terminal.signal, () => project.start((problem) => terminal.warn(problem)))
+  await inHandover(project, terminal.signal, () =>
+    project.start((problem) => terminal.warn(problem), { serves: false }),
+  )
   await runtime.idle(terminal.signal)
   terminal.signal.throwIfAborted()
   for (const { name, state, lag, queued, warnings } of (await runtime.status()).stages) {
@@ -89,9 +91,9 @@ async function serve(
   })
   try {
     const url = await service.start()
-    logger.info({ url }, 'listening')
+    for (const each of [url, ...service.otherUrls]) logger.info({ url: each }, 'listening')
     // The server is of use even if nobody reads this.
-    await terminal.print([`Listening on ${url}`]).catch(() => {})
+    await terminal.print([url, ...service.otherUrls].map((each) => `Listening on ${each}`)).catch(() => {})
     // Whoever edits beside a terminal wants to hear that it was taken.
     const telling: Logger = isatty(STDERR)
       ? { ...logger, info: (_, text) => terminal.remark([text]) }

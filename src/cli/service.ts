@@ -44,6 +44,11 @@ export class Service {
     return this.#current
   }
 
+  /** Where the project listens besides HTTP. */
+  get otherUrls(): string[] {
+    return this.#current.project.context.runtime.urls
+  }
+
   /** Starts the stages, and gives the URL at which it then listens. */
   async start(): Promise<string> {
     const current = this.#current

@@ -45,7 +45,7 @@ export async function drawBlueprint(
   anchorTlsPaths(settings.log, folder)
   const drafts: [keyof Features, Draft<unknown>][] = []
   for (const [section, feature] of features)
-    drafts.push([section, await feature.draft(settings[section], reportUnder(report, section))])
+    drafts.push([section, await feature.draft(settings[section], reportUnder(report, section), settings)])
   const wirings = drafts.flatMap(([section, draft]) =>
     draft.wirings.map((wiring) => within(section, withFound(wiring, found))),
   )
@@ -71,6 +71,7 @@ export async function drawBlueprint(
     limits: settings.limits,
     cacheBytes: settings.store.cacheSize,
     shared: settings.store.type !== 'embedded',
+    tablesWorker: settings.store.type === 'embedded' ? undefined : settings.store.tablesWorker,
     topicOf: (stream) => (settings.log.type === 'kafka' ? topicName(settings.log, stream) : undefined),
   }
   const plans = new Map<keyof Features, Plan<unknown>>()

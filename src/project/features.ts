@@ -8,6 +8,7 @@ import type { Runtime } from '../runtime/runtime.ts'
 import { sourceOperations } from '../sources/operations.ts'
 import { streamOperations } from '../streams/operations.ts'
 import type { Streams } from '../streams/streams.ts'
+import { tableOperations } from '../tables/operations.ts'
 import { viewOperations } from '../views/operations.ts'
 
 /**
@@ -19,6 +20,7 @@ const FEATURES = {
   views: () => import('../views/feature.ts'),
   processors: () => import('../processors/feature.ts'),
   deliveries: () => import('../deliveries/feature.ts'),
+  tables: () => import('../tables/feature.ts'),
 }
 
 /** Every operation, under its name in the library, in the order of `millrace --help`. */
@@ -28,6 +30,7 @@ export const OPERATIONS = {
   ...sourceOperations,
   ...processorOperations,
   ...deliveryOperations,
+  ...tableOperations,
   ...stageOperations,
   ...queueOperations,
 } satisfies Record<string, Operation<Context>>

@@ -48,10 +48,13 @@ export class Project {
         logger,
         stages: isOpenLog ? stages.map((stage) => screened(stage, { catalog, limits })) : stages,
         tasks: [...plans.values()].flatMap(({ tasks = [] }) => tasks),
+        residents: [...plans.values()].flatMap(({ residents = [] }) => residents),
         streams: catalog.names().map((name) => catalog.get(name)),
       })
       const streams = new Streams({ catalog, runtime, limits, isOpenLog })
-      const services = Object.fromEntries([...plans].map(([section, plan]) => [section, plan.serve(runtime)]))
+      const services = Object.fromEntries(
+        [...plans].map(([section, plan]) => [section, plan.serve(runtime, { dataFolder, logger })]),
+      )
       return new Project(blueprint, { ...services, runtime, streams } as Context, blueprint !== drawn)
     } catch (error) {
       await storage.close()
@@ -60,14 +63,14 @@ export class Project {
   }
 
   /** Starts the stages. Other processes then plan with the catalog that these run by. */
-  async start(warn: (problem: Problem) => void): Promise<void> {
+  async start(warn: (problem: Problem) => void, { serves = true } = {}): Promise<void> {
     const { runtime } = this.context
     const { unsurveyed, plans } = this.blueprint
     if (unsurveyed.length > 0 && [...plans.values()].some((plan) => plan.fixesTypes))
       throw new TypesUnknown(unsurveyed)
     // New plans take their scripts now. At their first message, the files might hold an edit that was refused.
     if (this.#isRedrawn) for (const plan of plans.values()) if (plan.files) await plan.inspect?.(() => {})
-    await runtime.start()
+    await runtime.start({ serves })
     await remember(this.blueprint.found, runtime.storage)
     for (const plan of plans.values())
       for (const warning of (await plan.warnings?.(runtime.storage.store)) ?? []) warn(warning)
@@ -111,7 +114,8 @@ export class Project {
     try {
       await runtime.close()
     } finally {
-      await runtime.storage.close()
+      const closings = [...this.blueprint.plans].map(([section, plan]) => plan.close?.(this.context[section]))
+      await Promise.all(closings).finally(() => runtime.storage.close())
     }
   }
 

@@ -47,10 +47,18 @@ const cacheSize = byteSize
   .prefault('256MiB')
   .describe('The memory that views may use to keep records at hand.')
 
+const tablesWorker = z
+  .string()
+  .min(1)
+  .optional()
+  .describe(
+    'The worker that holds the integration tables and the broker: its MILLRACE_WORKER, or its host name.',
+  )
+
 export const storeSettings = z
   .discriminatedUnion('type', [
     z.strictObject({ type: embedded, cacheSize }),
-    mongoSettings.extend({ cacheSize }),
+    mongoSettings.extend({ cacheSize, tablesWorker }),
   ])
   .prefault({})
   .describe('Where state is kept.')

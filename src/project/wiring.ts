@@ -42,9 +42,7 @@ function checkWriters(wirings: readonly Wiring[], report: Report): void {
 function checkCycles(wirings: readonly Wiring[], report: Report): void {
   const feedsOf = ({ reads }: Wiring): { stream: string; path: Path; writer: Wiring }[] =>
     reads.flatMap((read) =>
-      wirings
-        .filter(({ writes }) => writes.some(({ definition }) => definition.name === read.stream))
-        .map((writer) => ({ ...read, writer })),
+      wirings.filter((wiring) => leadsTo(wiring, read.stream)).map((writer) => ({ ...read, writer })),
     )
   const done = new Set<Wiring>()
   const visit = (wiring: Wiring, trail: readonly { reader: Wiring; stream: string }[]): void => {
@@ -68,6 +66,10 @@ function checkCycles(wirings: readonly Wiring[], report: Report): void {
     done.add(wiring)
   }
   for (const wiring of wirings) visit(wiring, [])
+}
+
+function leadsTo({ writes, causes = [] }: Wiring, stream: string): boolean {
+  return causes.includes(stream) || writes.some(({ definition }) => definition.name === stream)
 }
 
 /** The catalog is optional, so a stream that it lacks is suspect only if its name is nearly a known one. */

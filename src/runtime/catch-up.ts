@@ -48,7 +48,9 @@ export class CatchUp {
       const seen = bell.rings
       const halts = stages.flatMap(({ name }) => this.#crew.haltOf(name)?.problems ?? [])
       const able = stages.filter(({ name }) => !this.#crew.haltOf(name))
-      if ((await this.#crew.tasksAreIdle()) && (await this.#areIdle(able))) {
+      // Twice, as a stage may give a task work.
+      const crew = this.#crew
+      if ((await crew.tasksAreIdle()) && (await this.#areIdle(able)) && (await crew.tasksAreIdle())) {
         if (halts.length > 0) throw new Halted(...halts)
         return
       }

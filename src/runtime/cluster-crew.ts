@@ -29,6 +29,7 @@ export class ClusterCrew extends Crew {
     // A worker that holds shards is among those that the group goes by, and need not ask.
     if (this.holdsShardsOf(subject.name)) return own
     const working = await this.#working.get(subject.name, () => this.#cluster.working(jobOf(subject)))
+    if ((await this.ownOf([subject])).length === 0) return working ?? awayFromHere(subject.name)
     if (own !== undefined) return typeof working === 'string' ? working : own
     return working ?? ((await this.#hasChanged(subject)) ? changedDefinition(subject.name) : undefined)
   }
@@ -39,12 +40,13 @@ export class ClusterCrew extends Crew {
 
   /** Until its group has answered, a task may yet be this process's. */
   override async tasksAreIdle(): Promise<boolean> {
-    return this.duties.tasks.every(({ name }) => this.#assigned.has(name)) && super.tasksAreIdle()
+    const isDecided = ({ name }: Task): boolean => this.#assigned.has(name)
+    return (await this.ownOf(this.duties.tasks)).every(isDecided) && super.tasksAreIdle()
   }
 
   protected async begin(signal: AbortSignal): Promise<Shift | undefined> {
-    const { stages, tasks, prepare } = this.duties
-    await prepare()
+    await this.duties.prepare()
+    const [stages, tasks] = [await this.ownOf(this.duties.stages), await this.ownOf(this.duties.tasks)]
     const shardCounts = await Promise.all(stages.map((stage) => this.#shardCount(stage)))
     if (signal.aborted) return undefined
     const shift = this.shiftOf([], [{ release: () => this.#leave() }])
@@ -125,6 +127,11 @@ export class ClusterCrew extends Crew {
     }
     return shardCount || partitions
   }
+}
+
+function awayFromHere(name: string): Problem {
+  const cause = `"${name}" runs only on the worker that holds its data, and that is not running.`
+  return { code: 'worker-away', cause, fix: 'Start `millrace run` there.' }
 }
 
 function jobOf(subject: Stage | Task): Job {

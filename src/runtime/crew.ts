@@ -53,6 +53,13 @@ export abstract class Crew {
     this.#shift = undefined
   }
 
+  /** Those that this process may work. */
+  async ownOf<Subject extends Stage | Task>(subjects: readonly Subject[]): Promise<Subject[]> {
+    const own: Subject[] = []
+    for (const subject of subjects) if ((await subject.belongsHere?.(this.parts)) ?? true) own.push(subject)
+    return own
+  }
+
   /** Works these stages until the shift is stopped, unless somebody else is at work. */
   async standIn(stages: readonly Stage[]): Promise<Shift | undefined> {
     const lease = await this.parts.storage.tryLease(WORK_LEASE)
@@ -65,7 +72,7 @@ export abstract class Crew {
     try {
       await this.duties.prepare()
       const runners: Runner[] = []
-      for (const stage of stages)
+      for (const stage of await this.ownOf(stages))
         for (const post of await this.postsOfStandIn(stage)) runners.push(this.runnerFor(stage, post))
       this.#standIn = this.shiftOf(runners, [{ release }])
       return this.#standIn

@@ -2,9 +2,11 @@ import type { ZodType, z } from 'zod'
 import type { Connection } from '../connections/settings.ts'
 import type { Json, Path } from '../model/json.ts'
 import type { Limits } from '../model/limits.ts'
+import type { Logger } from '../model/logger.ts'
 import type { Problem, Report } from '../model/problem.ts'
 import type { FieldType, Inheritance, StreamDefinition } from '../model/stream.ts'
 import type { Exposure, Store } from '../storage/store.ts'
+import type { Resident } from './resident.ts'
 import type { Runtime } from './runtime.ts'
 import type { Stage, Task } from './stage.ts'
 
@@ -25,6 +27,8 @@ export interface Wiring {
   readonly path: Path
   readonly reads: readonly { readonly stream: string; readonly path: Path }[]
   readonly writes: readonly Output[]
+  /** Streams that others write because of what it does. They count in the search for cycles. */
+  readonly causes?: readonly string[]
   /** Only where an outside system decides on streams too: whether one that was found there is still the stage's. */
   claims?(found: FoundStream): boolean
 }
@@ -71,13 +75,22 @@ export interface Givens {
   readonly cacheBytes: number
   /** Whether several workers, and other programs, may use the store. */
   readonly shared: boolean
+  /** With a shared store, the worker that holds the integration tables, if the settings name it. */
+  readonly tablesWorker?: string | undefined
   /** Where a stream's messages are, if the settings decide that. Under another name they are other messages. */
   topicOf(stream: string): string | undefined
+}
+
+/** Where a project is open. */
+export interface Premises {
+  readonly dataFolder: string
+  readonly logger: Logger
 }
 
 export interface Plan<Service> {
   readonly stages: readonly Stage[]
   readonly tasks?: readonly Task[]
+  readonly residents?: readonly Resident[]
   /** The tables that other programs may read, as `indexer` makes them. */
   readonly exposed?: readonly Exposure[]
   /** What it adds to the `Givens` of the features that are planned after it. */
@@ -97,7 +110,9 @@ export interface Plan<Service> {
   /** What `run` should point out of the stored data, as it starts. */
   warnings?(store: Store): Promise<Problem[]>
   /** What the feature's operations work with, once the data is open. */
-  serve(runtime: Runtime): Service
+  serve(runtime: Runtime, premises: Premises): Service
+  /** Closes what `serve` gave, once the runtime has stopped. */
+  close?(service: Service): Promise<void>
 }
 
 /** A section whose own settings are checked, which is enough to make the catalog. */
@@ -109,6 +124,13 @@ export interface Draft<Service> {
 /** One section of the project file, and all that follows from it. */
 export interface Feature<Schema extends ZodType = ZodType, Service = unknown> {
   readonly settings: Schema
-  /** This, and then `plan`, report all that is wrong. After an error, the plan is not used. */
-  draft(settings: z.output<Schema>, report: Report): Draft<Service> | Promise<Draft<Service>>
+  /**
+   * This, and then `plan`, report all that is wrong. After an error, the plan is not used.
+   * `sections` has the settings of all, for a feature that has two.
+   */
+  draft(
+    settings: z.output<Schema>,
+    report: Report,
+    sections: Readonly<Record<string, unknown>>,
+  ): Draft<Service> | Promise<Draft<Service>>
 }

@@ -14,13 +14,14 @@ import { Ledger } from './ledger.ts'
 import { Recent } from './recent.ts'
 import { type Intake, type ReplayCounts, Replayer, type Selection } from './replay.ts'
 import { ReplayQueue } from './replay-queue.ts'
+import { type Resident, Residents } from './resident.ts'
 import { retentionTask } from './retention.ts'
 import { rewind } from './rewind.ts'
 import type { RunnerParts, Turn } from './runner.ts'
 import { SoloCrew } from './solo-crew.ts'
 import { feedsOf, type Halted, type ShownTask, type Stage, type Task } from './stage.ts'
 import { awaitedBy, fedBy, withFeeders } from './stage-graph.ts'
-import { type Status, stageStatus, streamStatuses } from './status.ts'
+import { residentStatus, type Status, stageStatus, streamStatuses } from './status.ts'
 
 export interface RuntimeOptions {
   readonly storage: Storage
@@ -28,6 +29,7 @@ export interface RuntimeOptions {
   readonly logger: Logger
   readonly stages: readonly Stage[]
   readonly tasks?: readonly Task[]
+  readonly residents?: readonly Resident[]
   /** Every stream that the project names. */
   readonly streams: readonly { readonly name: string; readonly retention?: Retention | undefined }[]
   readonly batchLimits?: ReadLimits
@@ -60,6 +62,8 @@ export class Runtime {
   readonly #closing = new AbortController()
   readonly #crew: Crew
   readonly #catchUp: CatchUp
+  readonly #residents: Residents
+  #isStarted = false
 
   private constructor(options: RuntimeOptions, ledger: Ledger, queue: ReplayQueue) {
     const { storage, clock, logger, stages, tasks = [], streams } = options
@@ -101,6 +105,7 @@ export class Runtime {
       ? new ClusterCrew(storage.cluster, duties, this.#parts)
       : new SoloCrew(duties, this.#parts)
     this.#catchUp = new CatchUp(this.#crew, this.#parts)
+    this.#residents = new Residents(options.residents ?? [])
   }
 
   static async open(options: RuntimeOptions): Promise<Runtime> {
@@ -108,14 +113,28 @@ export class Runtime {
     return new Runtime(options, await Ledger.open(storage), await ReplayQueue.open(storage.store, clock))
   }
 
-  /** Starts every stage and task. Without a cluster, refused if another process runs them. */
-  start(): Promise<void> {
-    return this.#crew.start()
+  /** Whether this process is a `run`, as against a command. */
+  get isStarted(): boolean {
+    return this.#isStarted
+  }
+
+  /** After `start`: where the residents listen. */
+  get urls(): string[] {
+    return this.#residents.urls
+  }
+
+  /** Starts every stage, task and resident. Without a cluster, refused if another process runs them. */
+  async start({ serves = true } = {}): Promise<void> {
+    this.#isStarted = true
+    await this.#crew.start()
+    await this.#residents.start({ ...this.#parts, serves })
   }
 
   /** After `start`: resolves once no stage has work and no task is due, or when the signal aborts. */
-  idle(signal?: AbortSignal): Promise<void> {
-    return this.#catchUp.idle(withFeeders(this.stages, this.stages), signal)
+  async idle(signal?: AbortSignal): Promise<void> {
+    await this.#residents.idle(signal)
+    const stages = await this.#crew.ownOf(withFeeders(this.stages, this.stages))
+    await this.#catchUp.idle(stages, signal)
   }
 
   /** After `start`: resolves once a stage of this process is halted, or to undefined when the signal aborts. */
@@ -132,8 +151,12 @@ export class Runtime {
   /** Lets every turn in progress commit, and ends all waiting. The storage stays open. */
   async close(): Promise<void> {
     this.#closing.abort()
-    await this.#catchUp.close()
-    await this.#crew.stop()
+    try {
+      await this.#residents.close()
+    } finally {
+      await this.#catchUp.close()
+      await this.#crew.stop()
+    }
     await this.storage.flush()
   }
 
@@ -181,7 +204,11 @@ export class Runtime {
       }
       return stageStatus(subject, observed, this.#parts)
     })
-    return { stages: await Promise.all(stages), streams: await streamStatuses(this.#streams, this.#parts) }
+    const residents = this.#residents.all.map((resident) => residentStatus(resident, this.#parts))
+    return {
+      stages: (await Promise.all([...residents, ...stages])).flat(),
+      streams: await streamStatuses(this.#streams, this.#parts),
+    }
   }
 
   /** Tries entries of the replay queue again, and waits for their stages' answer unless these are paused. */

@@ -142,8 +142,13 @@ export interface Gathering {
 export type Superseding =
   'none' | ((later: LoggedMessage, queued: LoggedMessage, previous: LoggedMessage) => boolean)
 
+interface Placed {
+  /** Only if it works on one machine's own data: whether this worker of a cluster has that. */
+  belongsHere?(surroundings: Surroundings): Promise<boolean>
+}
+
 /** Reads streams. */
-export interface Stage {
+export interface Stage extends Placed {
   readonly name: string
   /** Such as `view`. */
   readonly kind: string
@@ -216,6 +221,9 @@ export interface SnapshotProgress {
 
 /** What `status` shows of a task, besides what the runtime counts. */
 export interface TaskReport {
+  /** Records that it has yet to handle. */
+  readonly lag?: number | undefined
+  readonly counts?: Readonly<Record<string, number>> | undefined
   readonly snapshots?: readonly SnapshotProgress[] | undefined
   /** The log that a server keeps for it. */
   readonly retainedBytes?: number | undefined
@@ -223,7 +231,7 @@ export interface TaskReport {
 }
 
 /** Is driven by time or by the outside world, and has one owner. */
-export interface Task {
+export interface Task extends Placed {
   readonly name: string
   /** Such as `source`. A task without a kind is housekeeping: not shown, not paused. */
   readonly kind?: string

@@ -1,9 +1,8 @@
 import { formatBytes } from '../model/bytes.ts'
 import { groupBy } from '../model/group-by.ts'
+import { alignedTable, type Cell } from './aligned-table.ts'
 import { warningLines } from './operation-parts.ts'
 import type { StageStatus, Status } from './status.ts'
-
-type Cell = string | number
 
 const COMMON_COUNTS = ['received', 'sent', 'rejected']
 
@@ -11,13 +10,13 @@ const COMMON_COUNTS = ['received', 'sent', 'rejected']
 export function statusLines({ stages, streams }: Status): string[] {
   const queued = [...stages, ...streams].some((subject) => subject.queued > 0)
   const parts = [
-    table(['STAGE', 'KIND', 'STATE', 'LAG', 'RECEIVED', 'SENT', 'ERRORS'], stages.map(stageRow)),
-    table(
+    alignedTable(['STAGE', 'KIND', 'STATE', 'LAG', 'RECEIVED', 'SENT', 'ERRORS'], stages.map(stageRow)),
+    alignedTable(
       ['STREAM', 'MESSAGES', 'ERRORS'],
       streams.map((stream) => [stream.name, stream.messages, stream.queued]),
     ),
     ...[...groupBy(stages, ({ kind }) => kind)].map(([kind, ofKind]) => ownCounts(kind, ofKind)),
-    table(['SOURCE', 'TABLE', 'SNAPSHOT', 'ROWS'], stages.flatMap(snapshotRows)),
+    alignedTable(['SOURCE', 'TABLE', 'SNAPSHOT', 'ROWS'], stages.flatMap(snapshotRows)),
     [...stages.flatMap(notices), ...(queued ? ['List the errors with `millrace errors`.'] : [])],
   ].filter((lines) => lines.length > 0)
   if (parts.length === 0) return ['The project has no stages and no streams yet.']
@@ -34,7 +33,7 @@ function ownCounts(kind: string, stages: readonly StageStatus[]): string[] {
     (name) => !COMMON_COUNTS.includes(name),
   )
   if (names.length === 0) return []
-  return table(
+  return alignedTable(
     [kind, ...names].map((name) => name.replace(/[A-Z]/g, ' $&').toUpperCase()),
     stages.map(({ name, counts }) => [name, ...names.map((count) => counts[count] ?? 0)]),
   )
@@ -55,16 +54,4 @@ function notices({ name, failure, warnings, retainedBytes }: StageStatus): strin
       : [`The server of ${name} keeps ${formatBytes(retainedBytes)} of log for it.`]
   const failing = failure === undefined ? [] : [`${name} failed: ${failure}`]
   return [...kept, ...failing, ...warnings.flatMap((warning) => warningLines({ place: name, ...warning }))]
-}
-
-/** Numbers are aligned to the right. */
-function table(header: readonly string[], rows: readonly Cell[][]): string[] {
-  const [first] = rows
-  if (!first) return []
-  const texts = [header, ...rows].map((row) => row.map((cell) => cell.toLocaleString('en-US')))
-  const align = (text: string, column: number): string => {
-    const width = Math.max(...texts.map((row) => row[column]?.length ?? 0))
-    return typeof first[column] === 'number' ? text.padStart(width) : text.padEnd(width)
-  }
-  return texts.map((row) => row.map(align).join('  '))
 }

@@ -1,5 +1,6 @@
 import type { Problem } from '../model/problem.ts'
 import type { PartitionLag } from '../storage/log.ts'
+import type { Resident } from './resident.ts'
 import type { RunnerParts } from './runner.ts'
 import { feedsOf, type ShownTask, type Stage, type TaskReport } from './stage.ts'
 
@@ -43,6 +44,8 @@ export interface Observed {
   readonly failure: string | undefined
 }
 
+const NO_COUNTS = { received: 0, sent: 0, rejected: 0 }
+
 export async function stageStatus(
   subject: Stage | ShownTask,
   observed: Observed,
@@ -51,7 +54,8 @@ export async function stageStatus(
   const { ledger, queue } = parts
   const { log } = parts.storage
   const { name, kind } = subject
-  const { warnings = [], ...report } = ('report' in subject && (await subject.report?.(parts))) || {}
+  const reported = ('report' in subject && (await subject.report?.(parts))) || {}
+  const { warnings = [], lag: ownLag = 0, counts, ...report } = reported
   const progress = await ledger.progress(name)
   const reads = 'reads' in subject ? feedsOf(subject) : []
   const end = await log.end(reads)
@@ -64,11 +68,11 @@ export async function stageStatus(
     name,
     kind,
     state: (await ledger.isPaused(name)) ? 'paused' : unpaused,
-    lag: lags.reduce((sum, [, lag]) => sum + lag, rowsLeft(report)),
+    lag: lags.reduce((sum, [, lag]) => sum + lag, ownLag + rowsLeft(report)),
     lagByStream: Object.fromEntries(lags),
     lagByPartition: log.distances?.(progress.position, end),
     busy: progress.busy,
-    counts: { received: 0, sent: 0, rejected: 0, ...progress.counts },
+    counts: { ...NO_COUNTS, ...progress.counts, ...counts },
     queued,
     warnings: [
       ...(changed ? [changedDefinition(name)] : []),
@@ -81,6 +85,16 @@ export async function stageStatus(
     failure,
     ...report,
   }
+}
+
+export async function residentStatus(resident: Resident, parts: RunnerParts): Promise<StageStatus[]> {
+  const report = await resident.report?.(parts)
+  if (!report) return []
+  const { name, kind } = resident
+  const { running, failure, lag = 0, counts, warnings = [] } = report
+  const state = !running ? 'stopped' : failure === undefined ? 'running' : 'failing'
+  const rest = { lagByStream: {}, busy: false, queued: 0, warnings, failure }
+  return [{ name, kind, state, lag, counts: { ...NO_COUNTS, ...counts }, ...rest }]
 }
 
 export async function streamStatuses(

@@ -1,7 +1,75 @@
-import type { Engine } from './engine.ts'
+import { existsSync } from 'node:fs'
+import { join } from 'node:path'
 
-/** What operations work with. The file is opened, and its code loaded, when it is first needed. */
-export interface Tables {
+import type { Premises } from '../runtime/feature.ts'
+import type { Runtime } from '../runtime/runtime.ts'
+import type { Surroundings } from '../runtime/stage.ts'
+import type { Store } from '../storage/store.ts'
+import type { Engine, EngineOptions } from './engine.ts'
+import { TABLES_FILE } from './file/name.ts'
+import { Holder, type HolderSettings } from './holder.ts'
+
+export type TablesPlan = Omit<EngineOptions, 'folder' | 'clock' | 'logger'> & HolderSettings
+
+/** A plan's stages and tasks serve each opening of their project, and tell them apart by the store. */
+const OPEN = new WeakMap<Store, Tables>()
+
+export function tablesOf({ store }: Pick<Surroundings, 'store'>): Tables {
+  const tables = OPEN.get(store)
+  if (!tables) throw new Error('The tables are not served yet')
+  return tables
+}
+
+/** The tables of an open project. Their file is opened, and their code loaded, when it is first needed. */
+export class Tables {
+  /** Holds their file. */
+  readonly folder: string
+  readonly runtime: Runtime
+  readonly #options: EngineOptions
+  readonly #holder: Holder
+  #opening: Promise<Engine> | undefined
+  #isClosed = false
+
+  constructor(plan: TablesPlan, runtime: Runtime, { dataFolder, logger }: Premises) {
+    this.folder = dataFolder
+    this.runtime = runtime
+    this.#options = { ...plan, folder: dataFolder, clock: runtime.clock, logger }
+    this.#holder = new Holder(plan, dataFolder, runtime)
+    OPEN.set(runtime.storage.store, this)
+  }
+
+  /** Whether there are any, or a broker that will make some. */
+  get areUsed(): boolean {
+    const { declarations, hasBroker } = this.#options
+    return declarations.length > 0 || hasBroker || existsSync(join(this.folder, TABLES_FILE))
+  }
+
+  /** False on a worker of a cluster in which another holds the tables. */
+  async areHere(): Promise<boolean> {
+    return (await this.#holder.objection()) === undefined
+  }
+
   /** Throws a `MillraceError` on a worker that does not hold the tables. */
-  engine(): Promise<Engine>
+  engine(): Promise<Engine> {
+    this.#opening ??= this.#open().catch((error) => {
+      this.#opening = undefined
+      throw error
+    })
+    return this.#opening
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true
+    await this.#opening?.then(
+      (engine) => engine.close(),
+      () => {},
+    )
+  }
+
+  async #open(): Promise<Engine> {
+    if (this.#isClosed) throw new Error('The tables are closed')
+    const objection = await this.#holder.objection()
+    if (objection) throw objection
+    return (await import('./engine.ts')).Engine.open(this.#options)
+  }
 }

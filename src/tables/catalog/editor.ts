@@ -2,7 +2,6 @@ import type { Json } from '../../model/json.ts'
 import { type Finding, MillraceError, type Problem } from '../../model/problem.ts'
 import type { Database } from '../../storage/sqlite/database.ts'
 import {
-  BUILT_IN_FIELDS,
   type Field,
   type FieldSpec,
   type InputService,
@@ -10,6 +9,7 @@ import {
   ownedBy,
   typeText,
 } from '../records/fields.ts'
+import { standardFields } from '../records/services.ts'
 import { planSteps } from '../steps/plan.ts'
 import type { Step } from '../steps/step.ts'
 import type { Catalog } from './catalog.ts'
@@ -184,10 +184,6 @@ export class Editor {
   #current(id: number): Table {
     return this.catalog.byId(id) as Table
   }
-}
-
-export function standardFields(services: readonly InputService[]): readonly Field[] {
-  return [...BUILT_IN_FIELDS, ...services.flatMap(({ fields }) => ownedBy('service', fields))]
 }
 
 function withoutUndefined(settings: object): Partial<Definition> {

@@ -6,9 +6,10 @@ import { Database, unusableData } from '../../storage/sqlite/database.ts'
 import { prepareSchema } from '../../storage/sqlite/schema.ts'
 import { WalSync } from '../../storage/sqlite/wal-sync.ts'
 import { Watchers } from '../../storage/sqlite/watchers.ts'
+import { TABLES_FILE } from './name.ts'
 import { TABLES_FORMAT } from './schema.ts'
 
-export const TABLES_FILE = 'tables.db'
+export { TABLES_FILE }
 
 const PAGE_CACHE_BYTES = 16 * 2 ** 20
 

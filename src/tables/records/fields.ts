@@ -83,6 +83,11 @@ export function sqlTypeOf({ type }: FieldSpec): string {
   return SQL_TYPES[type]
 }
 
+/** Whether it may have a length. */
+export function isSized({ type }: FieldSpec): boolean {
+  return /char$|binary$/.test(type) || type === 'json' || type === 'variant'
+}
+
 /** Whether an insert may set it. */
 export function isWritable({ name, owner }: Field): boolean {
   return owner === 'user' || name === PAYLOAD || name === 'metadata'

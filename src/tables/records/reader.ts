@@ -13,6 +13,8 @@ export interface StoredRecord {
 export interface RecordRange {
   /** Where to begin, exclusive. Without it, at the oldest record, or backwards at the newest. */
   readonly afterId?: number | undefined
+  /** Where to end, inclusive. */
+  readonly untilId?: number | undefined
   readonly backwards?: boolean
   readonly onlyErrors?: boolean
   readonly recordsMax: number
@@ -45,18 +47,27 @@ export class Reader {
   /** Large records may cut a page short: only an empty page is the end. */
   page(
     table: Table,
-    { afterId, backwards = false, onlyErrors = false, recordsMax }: RecordRange,
+    { afterId, untilId, backwards = false, onlyErrors = false, recordsMax }: RecordRange,
   ): StoredRecord[] {
-    const condition = `${onlyErrors ? 'error AND ' : ''}${backwards ? 'id < ? ORDER BY id DESC' : 'id > ? ORDER BY id'}`
+    const condition = `${onlyErrors ? 'error AND ' : ''}${backwards ? 'id < ? AND id >= ? ORDER BY id DESC' : 'id > ? AND id <= ? ORDER BY id'}`
     const records: StoredRecord[] = []
     let bytes = 0
     const from = afterId ?? (backwards ? Number.MAX_SAFE_INTEGER : 0)
-    for (const cells of this.#select(table, `${condition} LIMIT ?`).iterate(from, recordsMax)) {
+    const to = untilId ?? (backwards ? 0 : Number.MAX_SAFE_INTEGER)
+    for (const cells of this.#select(table, `${condition} LIMIT ?`).iterate(from, to, recordsMax)) {
       records.push(recordOf(table, cells))
       for (const cell of cells as Cell[]) bytes += (cell as string | null)?.length ?? 0
       if (bytes > PAGE_BYTES_MAX) break
     }
     return records
+  }
+
+  /** The ids of its oldest and its newest record. In an empty table the first is above the last. */
+  bounds(table: Table): [firstId: number, lastId: number] {
+    const [first] = this.page(table, { recordsMax: 1 })
+    const [last] = this.page(table, { backwards: true, recordsMax: 1 })
+    const lastId = last?.id ?? this.tally(table).lastId
+    return [first?.id ?? lastId + 1, lastId]
   }
 
   tally({ id }: Table): Tally {

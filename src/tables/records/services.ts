@@ -1,4 +1,4 @@
-import type { InputService } from './fields.ts'
+import { BUILT_IN_FIELDS, type Field, type InputService, ownedBy } from './fields.ts'
 
 const MQTT: InputService = {
   prefix: 'mqtt_',
@@ -21,3 +21,8 @@ const MQTT: InputService = {
 
 /** Opening the tables adds the fields of a new service to every one of them, and rewrites no record. */
 export const INPUT_SERVICES: readonly InputService[] = [MQTT]
+
+/** Those that every table has. */
+export function standardFields(services: readonly InputService[]): readonly Field[] {
+  return [...BUILT_IN_FIELDS, ...services.flatMap(({ fields }) => ownedBy('service', fields))]
+}
