@@ -10,6 +10,10 @@ test('each limit has a default of its own', () => {
     nesting: 100,
     requestSize: 64 * MIB,
     loads: 2,
+    sqlTime: 10_000,
+    sqlRows: 10_000,
+    sqlResultSize: 16 * MIB,
+    sqlMemory: 256 * MIB,
   }
   expect(limitsSettings.parse(undefined)).toEqual(defaults)
   expect(limitsSettings.parse({ messageSize: '1MiB' })).toEqual({ ...defaults, messageSize: MIB })

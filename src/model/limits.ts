@@ -1,5 +1,5 @@
 import { z } from 'zod'
-import { byteSize } from './units.ts'
+import { byteSize, duration } from './units.ts'
 
 /** Keeps every message well below the longest string that JavaScript can hold. */
 const textSize = byteSize.refine((bytes) => bytes > 0 && bytes <= 128 * 2 ** 20, {
@@ -13,6 +13,16 @@ export const limitsSettings = z
     nesting: z.int().min(1).max(1000).default(100).describe('The most levels of nesting in a record.'),
     requestSize: byteSize.prefault('64MiB').describe('The largest body of an HTTP request.'),
     loads: z.int().min(1).default(2).describe('How many initial loads run at once. The others wait.'),
+    sqlTime: duration
+      .refine((ms) => ms > 0, { error: 'expected a duration above 0' })
+      .prefault('10s')
+      .describe('How long a SQL query may run.'),
+    sqlRows: z.int().min(1).default(10_000).describe('The most rows in the result of a SQL query.'),
+    sqlResultSize: textSize.prefault('16MiB').describe('The most bytes in the result of a SQL query.'),
+    sqlMemory: byteSize
+      .refine((bytes) => bytes >= 64 * 2 ** 20, { error: 'expected at least 64MiB' })
+      .prefault('256MiB')
+      .describe('How much memory a SQL query may take.'),
   })
   .prefault({})
 

@@ -15,6 +15,7 @@ import { Intake } from './records/intake.ts'
 import { Reader } from './records/reader.ts'
 import { INPUT_SERVICES } from './records/services.ts'
 import { Packages } from './steps/packages.ts'
+import { Queries } from './sql/queries.ts'
 import { Transforms } from './steps/transforms.ts'
 
 export interface EngineOptions {
@@ -40,6 +41,7 @@ export class Engine {
   readonly topics: Topics
   readonly appender: Appender
   readonly reader: Reader
+  readonly queries: Queries
   readonly packages: Packages
   readonly transforms: Transforms
   readonly intake: Intake
@@ -54,6 +56,7 @@ export class Engine {
     this.topics = new Topics(this.editor, registry)
     this.appender = new Appender(file, registry, hasBroker)
     this.reader = new Reader(file)
+    this.queries = new Queries(file, options.limits, options.clock)
     this.packages = new Packages(file, registry, options.clock)
     this.transforms = new Transforms({ ...options, file, registry })
     const { topics, transforms, appender } = this
@@ -77,6 +80,7 @@ export class Engine {
 
   async close(): Promise<void> {
     try {
+      await this.queries.close()
       await this.transforms.close()
     } finally {
       await this.file.close()

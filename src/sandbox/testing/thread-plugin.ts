@@ -4,17 +4,22 @@ import { fileURLToPath } from 'node:url'
 import { build } from 'esbuild'
 import type { Plugin } from 'vitest/config'
 
-const ENTRY = "'./thread-main.js'"
+/** The files that start a thread or a process, each with the entry beside it. */
+const STARTERS = [
+  ['/src/sandbox/thread.ts', 'thread-main'],
+  ['/src/tables/sql/query-process.ts', 'process-main'],
+] as const
 const CACHE = new URL('../../../node_modules/.cache/millrace/', import.meta.url)
 
-/** Node cannot start a thread from TypeScript. So under Vitest the sandbox starts its own from a bundle of the source. */
+/** Node cannot start a thread or a process from TypeScript. So under Vitest they start from a bundle of the source. */
 export const sandboxThread: Plugin = {
   name: 'sandbox-thread',
   enforce: 'pre',
   async transform(code, id) {
-    if (!id.endsWith('/src/sandbox/thread.ts')) return undefined
+    const [, entry] = STARTERS.find(([starter]) => id.endsWith(starter)) ?? []
+    if (!entry) return undefined
     const { outputFiles } = await build({
-      entryPoints: [id.replace(/thread\.ts$/, 'thread-main.ts')],
+      entryPoints: [id.replace(/[^/]+$/, `${entry}.ts`)],
       bundle: true,
       packages: 'external',
       platform: 'node',
@@ -28,6 +33,6 @@ export const sandboxThread: Plugin = {
     await mkdir(CACHE, { recursive: true })
     await writeFile(draft, text)
     await rename(draft, bundle)
-    return { code: code.replace(ENTRY, JSON.stringify(bundle.href)), map: null }
+    return { code: code.replace(`'./${entry}.js'`, JSON.stringify(bundle.href)), map: null }
   },
 }

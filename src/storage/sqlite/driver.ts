@@ -8,9 +8,9 @@ const require = createRequire(import.meta.url)
 
 export const DRIVER_PATH = require.resolve('@photostructure/sqlite')
 
-export function connect(path: string): Connection {
+export function connect(path: string, options: Sqlite.DatabaseSyncOptions = {}): Connection {
   const { DatabaseSync }: typeof Sqlite = require(DRIVER_PATH)
-  return new DatabaseSync(path)
+  return new DatabaseSync(path, options)
 }
 
 const SQLITE_BUSY = 5
