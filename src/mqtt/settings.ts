@@ -128,7 +128,8 @@ export type TlsSettings = NonNullable<MqttSettings['tls']>
 /** Reports settings that do not go together. Paths begin inside the section. */
 export function checkMqtt(settings: MqttSettings, report: Report): void {
   checkEndpoints(settings, report)
-  checkAccess(settings, report)
+  checkCredentials(settings, report)
+  checkAnonymous(settings, report)
 }
 
 function checkEndpoints(settings: MqttSettings, report: Report): void {
@@ -151,11 +152,23 @@ function checkEndpoints(settings: MqttSettings, report: Report): void {
   }
 }
 
-function checkAccess({ host, auth, users, anonymous }: MqttSettings, report: Report): void {
-  if (!isLoopback(host) && !users && !auth) {
+function checkCredentials(settings: MqttSettings, report: Report): void {
+  const { host, auth, users, anonymous, tls } = settings
+  const plain = endpointsOf(settings).filter(({ transport }) => transport === 'mqtt' || transport === 'ws')
+  const wantsCertificates = tls?.clientCa !== undefined
+  if (!isLoopback(host) && !users && !auth && !wantsCertificates) {
     const cause = 'the host to listen on is not a loopback address, and the broker has no users.'
     const fix = 'Add mqtt.users. To let in all who reach it, set mqtt.auth: none.'
     report({ path: ['host'], code: 'no-credentials', cause, fix })
+  }
+  for (const { path, port } of wantsCertificates && !isLoopback(host) ? plain : []) {
+    report({
+      path,
+      code: 'plain-port',
+      cause: `port ${port} has no TLS, so its clients show no certificate.`,
+      fix: `Set mqtt.${path.join('.')}: false.`,
+      warning: Boolean(users ?? auth),
+    })
   }
   if (users && auth) {
     const fix = 'Remove auth. To let in clients without a user name too, set mqtt.anonymous.'
@@ -176,6 +189,9 @@ function checkAccess({ host, auth, users, anonymous }: MqttSettings, report: Rep
       warning: true,
     })
   }
+}
+
+function checkAnonymous({ anonymous }: MqttSettings, report: Report): void {
   for (const [path, rights] of [
     [['anonymous'], anonymous],
     [['anonymous', 'deny'], anonymous?.deny],

@@ -61,15 +61,19 @@ export class Passwords {
   /** Sources, such as remote addresses, take turns. */
   async verify(user: string, password: string | Buffer, source = ''): Promise<Verdict> {
     const fingerprint = this.#fingerprint(user, password)
-    const proven = this.#proven.get(user)
-    if (proven && timingSafeEqual(proven, fingerprint)) return 'right'
     const key = fingerprint.toString('base64')
     const shared = this.#checking.get(key)
     if (shared) return shared
-    const checking = this.#turns.run(source, () => this.#check(user, password, fingerprint))
-    if (!checking) return 'busy'
+    // Even for a proven password. Otherwise `busy` would mean `wrong`, and guesses would cost nothing.
+    if (!this.#turns.hasRoomFor(source)) return 'busy'
+    const proven = this.#proven.get(user)
+    if (proven && timingSafeEqual(proven, fingerprint)) return 'right'
+    const checking = this.#turns
+      .run(source, () => this.#check(user, password, fingerprint))
+      .then((verdict) => verdict ?? 'busy')
+      .finally(() => this.#checking.delete(key))
     this.#checking.set(key, checking)
-    return checking.finally(() => this.#checking.delete(key))
+    return checking
   }
 
   async #check(user: string, password: string | Buffer, fingerprint: Buffer): Promise<Verdict> {

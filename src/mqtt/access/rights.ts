@@ -56,8 +56,10 @@ class ListedRights implements Rights {
 }
 
 function permits({ granted, denied }: Rule, includes: typeof matches, asked: string): boolean {
-  const isIn = (filter: string): boolean => includes(filter, asked)
-  return (granted?.some(isIn) ?? true) && !denied.some(isIn)
+  if (granted && !granted.some((filter) => includes(filter, asked))) return false
+  // A denial of `#` holds for the `$` topics too, which a wildcard reaches only below the first level.
+  const above = asked.startsWith('$') ? '/' : ''
+  return !denied.some((filter) => includes(above + filter, above + asked))
 }
 
 /** A name that would reach beyond its level, or into the `$` topics, voids the grant. */

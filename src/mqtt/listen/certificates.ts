@@ -2,6 +2,7 @@ import { createPrivateKey, X509Certificate } from 'node:crypto'
 import { readFile } from 'node:fs/promises'
 import { resolve } from 'node:path'
 import { createSecureContext, type TlsOptions } from 'node:tls'
+import type { Logger } from '../../model/logger.ts'
 import { MillraceError, messageOf } from '../../model/problem.ts'
 import type { TlsSettings } from '../settings.ts'
 
@@ -11,7 +12,7 @@ const CERTIFICATE_FIX = 'Give a PEM file, which has the line -----BEGIN CERTIFIC
 const KEY_FIX = 'Give a PEM file with a private key. If the key is encrypted, check mqtt.tls.passphrase.'
 
 /** Reads and checks the files under `tls`. Throws a `MillraceError` that names the one at fault. */
-export async function loadTls(settings: TlsSettings, folder: string): Promise<TlsOptions> {
+export async function loadTls(settings: TlsSettings, folder: string): Promise<TlsOptions & { cert: string }> {
   const { passphrase, clientCa } = settings
   const cert = await readPem('cert', settings.cert, folder)
   const key = await readPem('key', settings.key, folder)
@@ -33,6 +34,16 @@ export async function loadTls(settings: TlsSettings, folder: string): Promise<Tl
     createSecureContext(options),
   )
   return options
+}
+
+/** It is no error, as devices without a clock check no dates and must still be served. */
+export function warnIfOutOfDate(cert: string, nowMs: number, logger: Logger): void {
+  const { validFrom, validTo } = new X509Certificate(cert)
+  if (nowMs >= Date.parse(validFrom) && nowMs <= Date.parse(validTo)) return
+  logger.warn(
+    { validFrom, validTo },
+    'mqtt.tls.cert has expired or is not yet valid, so clients may refuse it',
+  )
 }
 
 async function readPem(part: Part, file: string, folder: string): Promise<string> {

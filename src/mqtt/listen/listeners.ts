@@ -5,7 +5,7 @@ import { type Clock, systemClock } from '../../model/clock.ts'
 import type { Logger } from '../../model/logger.ts'
 import { MillraceError, messageOf, type Problem } from '../../model/problem.ts'
 import { checkMqtt, type MqttSettings } from '../settings.ts'
-import { loadTls } from './certificates.ts'
+import { loadTls, warnIfOutOfDate } from './certificates.ts'
 import { type Endpoint, endpointsOf } from './endpoints.ts'
 import { Gate } from './gate.ts'
 import type { Accept } from './link.ts'
@@ -44,6 +44,7 @@ export async function listen({
 }: ListenOptions): Promise<Listeners> {
   requireSound(settings)
   const tls = settings.tls && (await loadTls(settings.tls, folder))
+  if (tls) warnIfOutOfDate(tls.cert, clock.nowMs(), logger)
   const gate = new Gate(settings, clock, logger)
   const shared = { packetBytesMax: settings.packetSizeMax, accept, logger, roll: gate }
   const servers: Server[] = []
@@ -119,8 +120,8 @@ async function bind(server: Server, host: string, endpoint: Endpoint): Promise<s
 function listenProblem(error: NodeJS.ErrnoException, { port, path }: Endpoint): Problem {
   const setting = `mqtt.${path.join('.')}`
   if (error.code === 'EADDRINUSE') {
-    const fix = `Stop the program that uses it, or choose another with ${setting}. 0 picks a free one.`
-    return { code: 'port-in-use', cause: `port ${port} is already in use.`, fix }
+    const fix = 'Stop the program that uses it, or choose another port. 0 picks a free one.'
+    return { place: setting, code: 'port-in-use', cause: `port ${port} is already in use.`, fix }
   }
   const fix = `Give an address of this machine as mqtt.host, and a port above 1023 as ${setting}.`
   return { code: 'cannot-listen', cause: `the MQTT broker cannot listen: ${messageOf(error)}.`, fix }

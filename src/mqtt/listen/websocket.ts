@@ -2,6 +2,7 @@ import { createServer, type IncomingMessage } from 'node:http'
 import { isIP, type Socket } from 'node:net'
 import { type WebSocket, WebSocketServer } from 'ws'
 import { malformed } from '../wire/cursor.ts'
+import { Reason, Refusal } from '../wire/packets.ts'
 import { CONNECT_BYTES_MAX } from '../wire/reader.ts'
 import type { Gate } from './gate.ts'
 import { type Carrier, type LinkContext, PacketLink } from './packet-link.ts'
@@ -81,7 +82,7 @@ function linkWebSocket(webSocket: WebSocket, socket: Socket, context: LinkContex
   })
   // Pongs would pile up for a client that pings and never reads.
   webSocket.on('ping', (bytes) => socket.writableNeedDrain || webSocket.pong(bytes))
-  webSocket.on('error', () => link.end())
+  webSocket.on('error', (error) => link.refuse(refusalOf(error)))
   webSocket.on('close', () => link.clientIs('gone'))
   // `ws` gathers a whole frame before the link sees any of it, so the limit of a CONNECT is kept here.
   let earlyBytes = 0
@@ -91,6 +92,13 @@ function linkWebSocket(webSocket: WebSocket, socket: Socket, context: LinkContex
     else if (earlyBytes > CONNECT_BYTES_MAX + FRAME_SLACK_BYTES) link.destroy()
   }
   socket.on('data', limitEarlyBytes)
+}
+
+/** By now `ws` has sent its own close, so the handler can only take note. */
+function refusalOf({ code }: NodeJS.ErrnoException): Refusal {
+  return code === 'WS_ERR_UNSUPPORTED_MESSAGE_LENGTH'
+    ? new Refusal(Reason.packetTooLarge, 'A WebSocket message is larger than a packet may be.')
+    : malformed('A WebSocket frame is not valid.')
 }
 
 class WebSocketCarrier implements Carrier {

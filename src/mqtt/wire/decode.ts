@@ -1,5 +1,5 @@
-// mqtt-packet cannot serve here: it loses the order of user properties, and accepts bad UTF-8, misplaced and
-// repeated properties, trailing bytes and packets of any size. The tests use it as their oracle.
+// mqtt-packet 9 cannot serve here. It reorders user properties and drops some, accepts bad UTF-8, misplaced and
+// repeated properties, trailing bytes and packets of any size, and is slower. The tests use it as their oracle.
 import { hasWildcard } from '../topic.ts'
 import { fixedFlags, REASON_BY_RETURN_CODE, REASONS_OF, TYPES } from './codes.ts'
 import { type Cursor, malformed, protocolError } from './cursor.ts'

@@ -14,11 +14,6 @@ export class Framer {
     return this.#end - this.#start
   }
 
-  /** The memory that it keeps alive. */
-  get heldBytes(): number {
-    return this.#bytes.buffer.byteLength
-  }
-
   /** Of the next packet. */
   get firstByte(): number | undefined {
     return this.#start < this.#end ? this.#bytes[this.#start] : undefined
