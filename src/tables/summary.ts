@@ -9,7 +9,7 @@ export interface Summary {
   errors: number
   retention: string
   topics: string[]
-  to?: string | undefined
+  to: string | undefined
 }
 
 export interface FieldSummary {

@@ -1,0 +1,199 @@
+import { describe, expect, test } from 'vitest'
+import { connect } from '../../storage/sqlite/driver.ts'
+import { INPUT_SERVICES } from '../records/services.ts'
+import { alter, create, declared, insert, recordsIn, TablesRig } from '../testing/rig.ts'
+import { DEFAULT_RETENTION } from './table.ts'
+
+const AUTOMATION = { tablesMax: 3, retention: DEFAULT_RETENTION }
+
+const own = (name, type, rest = {}) => ({ name, type, owner: 'user', ...rest })
+const names = (engine) => engine.catalog.tables.map(({ name }) => name)
+const configure = (engine, topic, settings) =>
+  engine.file.write(() => engine.topics.configure(topic, settings))
+const remove = (engine, name) => engine.file.write(() => engine.editor.remove(engine.catalog.get(name)))
+const tableOf = async (engine, topic) => (await engine.intake.route(topic, AUTOMATION)).table.name
+
+describe('a table', () => {
+  test("has FairCom's fields, types and indexes", async () => {
+    const engine = await new TablesRig().open()
+    const { fields } = await create(engine, 't')
+    const types = fields.map(({ name, type, length }) => `${name} ${type}${length ? `(${length})` : ''}`)
+    expect(types.sort()).toEqual([
+      'changeid bigint',
+      'create_ts timestamp',
+      'debug json',
+      'error bit',
+      'id bigint',
+      'log lvarchar',
+      'metadata json',
+      'mqtt_client_id integer',
+      'mqtt_content_type varchar(65500)',
+      'mqtt_correlation_data lvarbinary',
+      'mqtt_expiry_seconds integer',
+      'mqtt_forward_topic_id integer',
+      'mqtt_packet_id integer',
+      'mqtt_payload_format tinyint',
+      'mqtt_published_qos tinyint',
+      'mqtt_response_topic varchar(65500)',
+      'mqtt_retain tinyint',
+      'mqtt_sent_reason char(1)',
+      'mqtt_topic_id integer',
+      'mqtt_user_properties json',
+      'source_payload variant',
+    ])
+    const sql = "SELECT i.name FROM pragma_index_list('t') l, pragma_index_info(l.name) i ORDER BY 1"
+    expect(engine.file.database.all(sql).flat()).toEqual([
+      'create_ts',
+      'metadata',
+      'mqtt_client_id',
+      'mqtt_topic_id',
+    ])
+  })
+
+  test.each([
+    ['UPDATE t SET metadata = 1', 'cannot be updated'],
+    ["UPDATE t SET source_payload = 'x'", 'cannot be updated'],
+    ['DELETE FROM t', 'only retention'],
+    ['DELETE FROM t WHERE id = 1', 'only retention'],
+    ["REPLACE INTO t (id, create_ts) VALUES (1, '')", 'cannot be replaced'],
+    ["INSERT INTO t (id, create_ts) VALUES (1, '') ON CONFLICT DO UPDATE SET error = 1", 'insert-only'],
+  ])('refuses %s from any program, also after a rename', async (sql, reason) => {
+    const engine = await new TablesRig().open()
+    await create(engine, 'first')
+    await insert(engine, 'first', { source_payload: 'kept' })
+    await alter(engine, 'first', { name: 't' })
+    const other = connect(engine.file.database.path)
+    expect(() => other.exec(sql)).toThrow(reason)
+    other.close()
+    expect(recordsIn(engine, 't')).toMatchObject([{ id: 1, source_payload: 'kept', metadata: null }])
+  })
+
+  test('gains fields, also those of a new input service, without a record being written again', async () => {
+    const rig = new TablesRig()
+    const before = await rig.open()
+    await create(before, 't')
+    await insert(before, 't', ...Array.from({ length: 500 }, () => ({ source_payload: 'x'.repeat(2000) })))
+    before.file.database.exec('PRAGMA wal_checkpoint(TRUNCATE)')
+    await before.close()
+    const modbus = { prefix: 'modbus_', fields: [{ name: 'modbus_unit', type: 'integer', indexed: true }] }
+    const engine = await rig.open({ services: [...INPUT_SERVICES, modbus] })
+    await alter(engine, 't', { fields: [{ name: 'rpm', type: 'integer' }] })
+    const [, pagesWritten] = engine.file.database.first('PRAGMA wal_checkpoint')
+    expect(pagesWritten).toBeLessThan(30)
+    expect(recordsIn(engine, 't')[499]).toMatchObject({ id: 500, modbus_unit: null, rpm: null })
+    expect((await create(engine, 'later')).field('modbus_unit')).toMatchObject({ owner: 'service' })
+    await expect(insert(engine, 't', { modbus_unit: 1 })).rejects.toThrow('read-only-field')
+    await expect(alter(engine, 't', { fields: [{ name: 'Modbus_x', type: 'bit' }] })).rejects.toThrow(
+      '"modbus_"',
+    )
+  })
+
+  test('takes names as text', async () => {
+    const engine = await new TablesRig().open()
+    const [name, field] = ['a"; DROP TABLE _tables; --', 'b") VALUES (1); é']
+    await create(engine, name, { fields: [{ name: field, type: 'integer', indexed: true }] })
+    await insert(engine, name, { [field]: 7 })
+    await alter(engine, name, { name: `${name}'` })
+    expect(recordsIn(engine, `${name}'`)[0][field]).toBe(7)
+  })
+
+  test.each(['', ' a', '_tables', 'sqlite_x', 'MQTT_Topic', 'a\nb', 'é'.repeat(33)])(
+    'cannot be named %j',
+    async (name) => {
+      await expect(create(await new TablesRig().open(), name)).rejects.toThrow('bad-name')
+    },
+  )
+
+  test('lets a field grow, and refuses all of a change that would shrink or retype one', async () => {
+    const engine = await new TablesRig().open()
+    await create(engine, 't', { fields: [{ name: 'a', type: 'varchar', length: 2 }] })
+    await alter(engine, 't', { fields: [{ name: 'A', type: 'varchar', length: 4 }] })
+    for (const a of [{ type: 'varchar', length: 3 }, { type: 'integer' }]) {
+      const fields = [
+        { name: 'b', type: 'bit' },
+        { name: 'a', ...a },
+      ]
+      await expect(alter(engine, 't', { fields })).rejects.toThrow('field-conflict')
+    }
+    expect(engine.catalog.get('t').field('b')).toBeUndefined()
+    expect(await insert(engine, 't', { a: 'four' })).toEqual([1])
+  })
+
+  test('is seen by another process at once', async () => {
+    const rig = new TablesRig()
+    const [one, other] = [await rig.open(), await rig.open()]
+    await create(one, 't')
+    await insert(other, 't', {})
+    await alter(one, 't', { name: 'u', fields: [{ name: 'n', type: 'integer' }] })
+    expect([await insert(one, 'u', {}), await insert(other, 'u', { n: 1 })]).toEqual([[2], [3]])
+  })
+})
+
+describe('the project file', () => {
+  test('keeps its table through a rename, a restart, and its own change of the name', async () => {
+    const rig = new TablesRig()
+    const open = (name) => rig.open({ declarations: [declared(name, { topics: ['a/#'] })] })
+    const first = await open('old')
+    await insert(first, 'old', {})
+    await alter(first, 'old', { name: 'new' })
+    await expect(create(first, 'old')).rejects.toThrow('table-exists')
+    for (const name of ['old', 'new']) {
+      const engine = await open(name)
+      expect([names(engine), await tableOf(engine, 'a/b')]).toEqual([['new'], 'new'])
+      expect(recordsIn(engine, 'new')).toHaveLength(1)
+    }
+  })
+
+  test('loses nothing that is taken out of it', async () => {
+    const rig = new TablesRig()
+    const first = await rig.open({ declarations: [declared('t', { fields: [own('n', 'integer')] })] })
+    await insert(first, 't', { n: 1 })
+    await expect(remove(first, 't')).rejects.toThrow('is in the project file')
+    const engine = await rig.open()
+    expect([recordsIn(engine, 't')[0].n, engine.catalog.get('t').retention]).toEqual([1, 'forever'])
+    await remove(engine, 't')
+    expect(names(engine)).toEqual([])
+  })
+
+  test('has the last word on what it sets', async () => {
+    const retention = { period: 2, unit: 'week' }
+    const engine = await new TablesRig().open({ declarations: [declared('t', { retention }), declared('u')] })
+    await expect(alter(engine, 't', { retention: 'forever' })).rejects.toThrow('set-in-file')
+    expect((await alter(engine, 'u', { retention })).retention).toEqual(retention)
+  })
+})
+
+describe('a topic', () => {
+  test('gets a table of its own, until the limit', async () => {
+    const engine = await new TablesRig().open({ declarations: [declared('t', { topics: ['plant/+'] })] })
+    const topics = ['faircomAdmin/topics', 'plant/1', 'a/b', 'A.b', 'a/b', 'c', 'd']
+    expect(await Promise.all(topics.map((topic) => tableOf(engine, topic)))).toEqual([
+      'mqtt_msg_faircomadmin_topics',
+      't',
+      'mqtt_msg_a_b',
+      'mqtt_msg_a_b_2',
+      'mqtt_msg_a_b',
+      'mqtt_overflow',
+      'mqtt_overflow',
+    ])
+  })
+
+  test('goes to the table that is configured, before that of the file, before its own', async () => {
+    const rig = new TablesRig()
+    expect(await tableOf(await rig.open(), 'a/b')).toBe('mqtt_msg_a_b')
+    const engine = await rig.open({ declarations: [declared('t', { topics: ['a/+'] })] })
+    expect(await tableOf(engine, 'a/b')).toBe('t')
+    await configure(engine, 'a/b', { table: 'chosen' })
+    expect([await tableOf(engine, 'a/b'), await tableOf(engine, 'a/c')]).toEqual(['chosen', 't'])
+    expect(names(engine)).toEqual(['t', 'mqtt_msg_a_b', 'chosen'])
+    await expect(remove(engine, 'chosen')).rejects.toThrow('Delete the topic first')
+  })
+
+  test('renames its table, with the records', async () => {
+    const engine = await new TablesRig().open()
+    await insert(engine, await tableOf(engine, 'a'), { source_payload: 'x' })
+    await configure(engine, 'a', { table: 'better' })
+    expect(names(engine)).toEqual(['better'])
+    expect(recordsIn(engine, 'better')).toMatchObject([{ source_payload: 'x', topic: 'a' }])
+  })
+})
