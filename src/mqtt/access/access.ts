@@ -34,8 +34,3 @@ export interface Access {
 }
 
 export const ALL_RIGHTS: Rights = { mayPublish: () => true, maySubscribe: () => true, mayReceive: () => true }
-
-export const openAccess: Access = {
-  admit: async () => ({ admitted: true, user: undefined, rights: ALL_RIGHTS }),
-  rightsOf: () => ALL_RIGHTS,
-}
