@@ -9,6 +9,7 @@ import { sourceOperations } from '../sources/operations.ts'
 import { streamOperations } from '../streams/operations.ts'
 import type { Streams } from '../streams/streams.ts'
 import { tableOperations } from '../tables/operations.ts'
+import { stepOperations } from '../tables/steps/operations.ts'
 import { viewOperations } from '../views/operations.ts'
 
 /**
@@ -31,6 +32,7 @@ export const OPERATIONS = {
   ...processorOperations,
   ...deliveryOperations,
   ...tableOperations,
+  ...stepOperations,
   ...stageOperations,
   ...queueOperations,
 } satisfies Record<string, Operation<Context>>

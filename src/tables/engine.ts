@@ -1,7 +1,7 @@
 import type { Clock } from '../model/clock.ts'
 import type { Limits } from '../model/limits.ts'
 import type { Logger } from '../model/logger.ts'
-import type { Script } from '../sandbox/contract.ts'
+import type { SandboxLimits, Script } from '../sandbox/contract.ts'
 import type { Catalog } from './catalog/catalog.ts'
 import { Editor } from './catalog/editor.ts'
 import { reconcile } from './catalog/reconcile.ts'
@@ -14,9 +14,12 @@ import type { InputService } from './records/fields.ts'
 import { Intake } from './records/intake.ts'
 import { Reader } from './records/reader.ts'
 import { INPUT_SERVICES } from './records/services.ts'
-import { Packages } from './steps/packages.ts'
 import { Queries } from './sql/queries.ts'
+import { Jobs } from './steps/jobs.ts'
+import { Packages } from './steps/packages.ts'
+import { Traces } from './steps/traces.ts'
 import { Transforms } from './steps/transforms.ts'
+import { Trials } from './steps/trials.ts'
 
 export interface EngineOptions {
   readonly folder: string
@@ -27,6 +30,7 @@ export interface EngineOptions {
   readonly clock: Clock
   readonly logger: Logger
   readonly services?: readonly InputService[]
+  readonly scriptLimits?: SandboxLimits
   /** A script of the project, by the path that a step gives. Throws a `ScriptError`. */
   scriptAt(path: string): Promise<Script>
 }
@@ -43,7 +47,10 @@ export class Engine {
   readonly reader: Reader
   readonly queries: Queries
   readonly packages: Packages
+  readonly traces: Traces
   readonly transforms: Transforms
+  readonly trials: Trials
+  readonly jobs: Jobs
   readonly intake: Intake
 
   private constructor(file: TableFile, options: EngineOptions) {
@@ -58,9 +65,13 @@ export class Engine {
     this.reader = new Reader(file)
     this.queries = new Queries(file, options.limits, options.clock)
     this.packages = new Packages(file, registry, options.clock)
-    this.transforms = new Transforms({ ...options, file, registry })
-    const { topics, transforms, appender } = this
-    this.intake = new Intake({ ...options, file, registry, topics, transforms, appender })
+    this.traces = new Traces(file.database)
+    const { editor, topics, appender, reader, packages, traces } = this
+    const parts = { ...options, file, registry, editor, topics, appender, reader, packages, traces }
+    this.transforms = new Transforms(parts)
+    this.trials = new Trials(parts)
+    this.jobs = new Jobs(parts)
+    this.intake = new Intake({ ...parts, transforms: this.transforms })
   }
 
   static async open(options: EngineOptions): Promise<Engine> {
@@ -81,7 +92,7 @@ export class Engine {
   async close(): Promise<void> {
     try {
       await this.queries.close()
-      await this.transforms.close()
+      await Promise.all([this.jobs.close(), this.transforms.close()])
     } finally {
       await this.file.close()
     }

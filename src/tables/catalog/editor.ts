@@ -190,7 +190,7 @@ function withoutUndefined(settings: object): Partial<Definition> {
   return Object.fromEntries(Object.entries(settings).filter(([, value]) => value !== undefined))
 }
 
-function stepProblem({ name }: Table, { path, code, cause, fix }: Finding): Problem {
+export function stepProblem({ name }: Table, { path, code, cause, fix }: Finding): Problem {
   return { code, cause: `in step ${Number(path[0]) + 1} of table "${name}", ${cause}`, fix }
 }
 

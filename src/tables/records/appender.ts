@@ -109,11 +109,11 @@ export class Appender {
   }
 
   #follow({ offspring, onStored }: Draft, id: number): void {
-    for (const child of offspring ?? []) {
+    const offspringIds = offspring?.map((child) => {
       child.row.set('source_id', id)
-      this.announce(child)
-    }
-    onStored?.(id)
+      return this.announce(child)
+    })
+    onStored?.(id, offspringIds)
   }
 
   #inserterOf(table: Table): Inserter {

@@ -25,6 +25,16 @@ export type Step = { readonly name?: string | undefined } & (
     }
 )
 
+/** Storing a record sets these, so steps never see them. */
+export const LATE_FIELDS = [
+  'id',
+  'changeid',
+  'mqtt_topic_id',
+  'mqtt_client_id',
+  'mqtt_forward_topic_id',
+  'source_id',
+]
+
 /** A record that is not stored yet, and so has no `id`. */
 export interface Draft {
   readonly tableId: number
@@ -35,5 +45,5 @@ export interface Draft {
   /** What its steps have made for other tables, after those tables' own steps. Storing sets their `source_id`. */
   offspring?: Draft[]
   /** Whoever stores it calls this in the same transaction, after storing its offspring. */
-  onStored?: (id: number) => void
+  onStored?: (id: number, offspringIds?: readonly (number | undefined)[]) => void
 }

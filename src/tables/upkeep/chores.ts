@@ -30,7 +30,8 @@ export class Chores {
       if (await this.#purger.purge(table)) hasPurged = true
       await breathe()
     }
-    return hasPurged || this.#prune()
+    const hasWorked = await this.#engine.jobs.step()
+    return hasPurged || hasWorked || this.#prune()
   }
 
   async #prune(): Promise<boolean> {

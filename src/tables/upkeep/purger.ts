@@ -64,6 +64,7 @@ export class Purger {
     database.run("INSERT INTO _unlocked VALUES ('retention')")
     const flags = database.prepare(`DELETE FROM ${quoted(name)} WHERE id ${listed} RETURNING error`).all(list)
     database.run('DELETE FROM _unlocked')
+    this.#engine.traces.forget(id, ids)
     const errors = flags.filter(([error]) => error).length
     const tally =
       'UPDATE _tallies SET records = max(0, records - ?), errors = max(0, errors - ?) WHERE table_id = ?'

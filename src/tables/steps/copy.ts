@@ -1,0 +1,38 @@
+// The table that a trial on all records fills. Each function is for use within a transaction.
+
+import type { Database } from '../../storage/sqlite/database.ts'
+import type { Editor } from '../catalog/editor.ts'
+import { REGISTERS } from '../catalog/names.ts'
+import { quoted, type Retention, type Table } from '../catalog/table.ts'
+import type { StoredRecord } from '../records/reader.ts'
+
+/** It has the fields of `table`, and no steps. */
+export function createCopy(editor: Editor, table: Table, name: string, retention: Retention): Table {
+  const copy = editor.create(name, { retention })
+  editor.addFields(
+    copy,
+    table.fields.filter((field) => !copy.field(field.name)),
+  )
+  return copy
+}
+
+/** The records keep their ids, and reach neither subscribers nor streams. */
+export function fillCopy(database: Database, copy: Table, records: readonly StoredRecord[]): void {
+  const last = records.at(-1)
+  if (!last) return
+  const names = copy.fields.map(({ name }) => name)
+  const insert = database.prepare(
+    `INSERT INTO ${quoted(copy.name)} (${names.map(quoted)}) VALUES (${names.map(() => '?')})`,
+  )
+  for (const { row } of records) {
+    insert.run(...names.map((name) => row.get(name) ?? null))
+    for (const register of REGISTERS) {
+      const entry = row.get(`${register}_id`)
+      if (entry) database.run('INSERT OR IGNORE INTO _mentions VALUES (?, ?, ?)', register, entry, copy.id)
+    }
+  }
+  const errors = records.filter(({ row }) => row.get('error')).length
+  const tally =
+    'UPDATE _tallies SET last_id = ?, records = records + ?, errors = errors + ? WHERE table_id = ?'
+  database.run(tally, last.id, records.length, errors, copy.id)
+}

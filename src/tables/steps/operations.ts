@@ -1,0 +1,189 @@
+import type { ZodBoolean, ZodOptional, ZodType } from 'zod'
+import { type JsonObject, parseJson, stringifyJson } from '../../model/json.ts'
+import { MillraceError } from '../../model/problem.ts'
+import { type Call, Declarer, type Zod } from '../../runtime/operation.ts'
+import { counted, objectSchema } from '../../runtime/operation-parts.ts'
+import type { Engine } from '../engine.ts'
+import type { Tables } from '../tables.ts'
+import type { Progress } from './jobs.ts'
+
+const declare = new Declarer<{ readonly tables: Tables }>()
+
+const SHOWN_LENGTH_MAX = 200
+
+const tryOut = declare.action({
+  summary: "Show what a table's steps would make of stored records, and change none",
+  command: { usage: 'tables try <table> [ids...]', options: ['first', 'all', 'background'] },
+  route: {
+    method: 'POST',
+    path: '/v1/tables/{table}/try',
+    query: ['first', 'all', 'background'],
+    body: 'input',
+  },
+  input: (z) =>
+    z.strictObject({
+      table: z.string().describe('The table whose steps to try.'),
+      ids: idsField(z).describe('The ids of records. Without any, the last record.'),
+      first: z.boolean().optional().describe('Try the first record.'),
+      all: z.boolean().optional().describe('Try all records, and keep the results in the table TABLE_test.'),
+      background: backgroundField(z),
+    }),
+  output: (z) =>
+    z.object({
+      table: z.string(),
+      records: z.array(
+        z.object({
+          before: objectSchema(z),
+          after: objectSchema(z),
+          offspring: z.array(z.object({ table: z.string(), record: objectSchema(z) })),
+        }),
+      ),
+      progress: progressSchema(z).optional().describe('Of a trial on all records.'),
+    }),
+  async run({ tables }, { table, ids = [], first, all, background }, call) {
+    requireOneAtMost({ ids: ids.length > 0, first, all })
+    const engine = await tables.engine()
+    if (all) {
+      const started = await engine.jobs.tryAll(table)
+      return { table, records: [], progress: background ? started : await finish(engine, table, call) }
+    }
+    const { recordText } = await import('../records/reader.ts')
+    const objectOf = (...parts: Parameters<typeof recordText>) =>
+      parseJson(recordText(...parts)) as JsonObject
+    const trial = await engine.trials.run(table, ids.length > 0 ? ids.map(idOf) : first ? 'first' : 'last')
+    const records = trial.records.map(({ before, after, offspring }) => ({
+      before: objectOf(trial.table, before),
+      after: objectOf(trial.table, after),
+      offspring: offspring.map(({ table, row }) => ({
+        table: table.name,
+        record: objectOf(table, { row, topic: undefined }),
+      })),
+    }))
+    return { table, records }
+  },
+  print: ({ table, records, progress }) =>
+    progress
+      ? progressLines(table, progress)
+      : records.flatMap(({ before, after, offspring }) => [
+          ...changeLines(before, after),
+          ...offspring.map(({ table, record }) => `  inserts into ${table}: ${ownValues(record)}`),
+        ]),
+  rejects: ({ records, progress }) => (progress?.errors ?? 0) > 0 || records.some(({ after }) => after.error),
+})
+
+const rerun = declare.action({
+  summary: "Run a table's steps again on stored records",
+  command: { usage: 'tables rerun <table> [ids...]', options: ['failed', 'background'] },
+  route: { method: 'POST', path: '/v1/tables/{table}/rerun', query: ['failed', 'background'], body: 'input' },
+  input: (z) =>
+    z.strictObject({
+      table: z.string().describe('The table whose steps to run.'),
+      ids: idsField(z).describe('The ids of records. Without any, all records.'),
+      failed: z.boolean().optional().describe('Only the records that have an error.'),
+      background: backgroundField(z),
+    }),
+  output: (z) => z.object({ table: z.string(), progress: progressSchema(z) }),
+  async run({ tables }, { table, ids = [], failed, background }, call) {
+    const engine = await tables.engine()
+    const started = await engine.jobs.rerun(table, {
+      ids: ids.length > 0 ? ids.map(idOf) : undefined,
+      onlyErrors: failed,
+    })
+    return { table, progress: background ? started : await finish(engine, table, call) }
+  },
+  print: ({ table, progress }) => progressLines(table, progress),
+  rejects: ({ progress }) => progress.errors > 0,
+})
+
+const stop = declare.action({
+  summary: "Stop a table's rerun, or its trial on all records",
+  command: { usage: 'tables stop <table>' },
+  route: { method: 'POST', path: '/v1/tables/{table}/stop' },
+  input: (z) => z.strictObject({ table: z.string().describe('The table.') }),
+  output: rerun.output,
+  run: async ({ tables }, { table }) => ({ table, progress: await (await tables.engine()).jobs.stop(table) }),
+  print: ({ table, progress }) => progressLines(table, progress),
+})
+
+export const stepOperations = { trySteps: tryOut, rerunSteps: rerun, stopSteps: stop }
+
+function idsField(z: Zod): ZodOptional<ZodType<(number | string)[], (number | string)[]>> {
+  return z.array(z.union([z.int(), z.string()])).optional()
+}
+
+function backgroundField(z: Zod): ZodOptional<ZodBoolean> {
+  return z.boolean().optional().describe('Only start it, and leave the work to `millrace run`.')
+}
+
+function progressSchema(z: Zod): ZodType<Progress> {
+  return z.object({
+    kind: z.enum(['trial', 'rerun']),
+    state: z.enum(['running', 'done', 'stopped', 'failed']),
+    percent: z.int(),
+    records: z.int(),
+    recordsTotal: z.int(),
+    errors: z.int().describe('How many of the records so far have an error.'),
+    copy: z.string().optional().describe('The table that a trial fills.'),
+    reason: z.string().optional().describe('Why it failed.'),
+  })
+}
+
+function idOf(id: number | string): number {
+  if (/^\d{1,15}$/.test(String(id))) return Number(id)
+  const cause = `${JSON.stringify(id)} is not the id of a record.`
+  throw new MillraceError('usage', { code: 'bad-ids', cause, fix: 'Give whole numbers.' })
+}
+
+function requireOneAtMost(choices: Record<string, boolean | undefined>): void {
+  const chosen = Object.keys(choices).filter((name) => choices[name])
+  if (chosen.length <= 1) return
+  const cause = `records are chosen in several ways: ${chosen.join(', ')}.`
+  throw new MillraceError('usage', { code: 'bad-ids', cause, fix: 'Give one of them.' })
+}
+
+async function finish({ jobs }: Engine, table: string, { signal, advance }: Call): Promise<Progress> {
+  const progress = await jobs.finish(table, signal, ({ percent, records }) =>
+    advance?.({ fraction: percent / 100, text: counted(records, 'record') }),
+  )
+  if (progress.state !== 'failed') return progress
+  const cause = `the ${progress.kind} ended after ${counted(progress.records, 'record')}: ${progress.reason}`
+  throw new MillraceError('failed', { code: 'job-failed', cause })
+}
+
+function progressLines(table: string, { kind, state, records, errors, copy }: Progress): string[] {
+  const count = counted(records, 'record')
+  if (state === 'running') return [`The ${kind} of ${table} goes on while \`millrace run\` runs.`]
+  if (state !== 'done') return [`Stopped the ${kind} of ${table} after ${count}.`]
+  const outcome =
+    errors === 0 ? 'None has an error.' : `${counted(errors, 'has', 'have')} an error: see the field "log".`
+  return [
+    `${kind === 'trial' ? `Tried ${count} of ${table}, into ${copy}` : `Reran ${count} of ${table}`}. ${outcome}`,
+  ]
+}
+
+function changeLines(before: JsonObject, after: JsonObject): string[] {
+  const changed = Object.keys(after).filter(
+    (name) => name !== 'log' && stringifyJson(before[name]) !== stringifyJson(after[name]),
+  )
+  const faults = ((after.log as JsonObject | null)?.errors ?? []) as JsonObject[]
+  return [
+    `Record ${before.id}${changed.length === 0 ? ' would stay as it is.' : ':'}`,
+    ...changed.map((name) => `  ${name}: ${brief(before[name])} → ${brief(after[name])}`),
+    ...faults.map(
+      ({ transformStepName, place, errorMessage }) =>
+        `  ${transformStepName ?? 'the record'} fails: ${place ? `${place} ` : ''}${errorMessage}`,
+    ),
+  ]
+}
+
+function ownValues(record: JsonObject): string {
+  const isOwn = (name: string): boolean => !/^(create_ts|source_(database|owner|table|id))$/.test(name)
+  return brief(
+    Object.fromEntries(Object.entries(record).filter(([name, value]) => value !== null && isOwn(name))),
+  )
+}
+
+function brief(value: unknown): string {
+  const text = stringifyJson(value)
+  return text.length > SHOWN_LENGTH_MAX ? `${text.slice(0, SHOWN_LENGTH_MAX)}…` : text
+}
