@@ -32,6 +32,8 @@ export interface Broker {
   readonly addresses: readonly string[]
   counts(): BrokerCounts
   clients(): ClientListing[]
+  /** The filters of a client's session, as it wrote them. */
+  subscriptionsOf(clientId: string): string[] | undefined
   /** Why the store cannot be used. The broker turns clients away meanwhile, and tries again each second. */
   failure(): string | undefined
   /** Commits and acknowledges what it has taken, and closes every connection. It leaves the store open. */
@@ -77,6 +79,7 @@ export async function openBroker({ settings, store, clock, logger, folder }: Bro
       }
     },
     clients: () => (supervisor.hub ? listClients(supervisor.hub) : []),
+    subscriptionsOf: (id) => supervisor.hub?.sessions.get(id)?.subscriptions.map(({ filter }) => filter),
     failure: () => supervisor.failure,
     close() {
       closing ??= supervisor.close().then(() => listeners.close())

@@ -82,7 +82,7 @@ export class Connection implements LinkHandler, Holder, Waiter, Watched {
     try {
       const pending = this.#handle(packet)
       if (pending) this.#waitFor(pending)
-      else this.#keepToShare()
+      else this.#keepToShare(packet.type !== 'pingreq')
     } catch (error) {
       this.#failed(error)
     }
@@ -202,11 +202,11 @@ export class Connection implements LinkHandler, Holder, Waiter, Watched {
   }
 
   /** A client that sends faster than the disk takes it is not read until the commit. */
-  #keepToShare(): void {
+  #keepToShare(mayAddToBatch = true): void {
     const { journal } = this.#hub.context
     this.#batchPackets = this.#batch === journal.batch ? this.#batchPackets + 1 : 1
     this.#batch = journal.batch
-    if (this.#batchPackets < BATCH_PACKETS_MAX && !journal.isFull) return
+    if (this.#batchPackets < BATCH_PACKETS_MAX && !(mayAddToBatch && journal.isFull)) return
     this.#pause()
     journal.afterCommit(this)
   }
