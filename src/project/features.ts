@@ -8,7 +8,9 @@ import type { Runtime } from '../runtime/runtime.ts'
 import { sourceOperations } from '../sources/operations.ts'
 import { streamOperations } from '../streams/operations.ts'
 import type { Streams } from '../streams/streams.ts'
+import { mqttOperations } from '../tables/mqtt/operations.ts'
 import { tableOperations } from '../tables/operations.ts'
+import { sqlOperations } from '../tables/sql/operations.ts'
 import { stepOperations } from '../tables/steps/operations.ts'
 import { viewOperations } from '../views/operations.ts'
 
@@ -22,6 +24,7 @@ const FEATURES = {
   processors: () => import('../processors/feature.ts'),
   deliveries: () => import('../deliveries/feature.ts'),
   tables: () => import('../tables/feature.ts'),
+  mqtt: () => import('../tables/mqtt/feature.ts'),
 }
 
 /** Every operation, under its name in the library, in the order of `millrace --help`. */
@@ -33,6 +36,8 @@ export const OPERATIONS = {
   ...deliveryOperations,
   ...tableOperations,
   ...stepOperations,
+  ...sqlOperations,
+  ...mqttOperations,
   ...stageOperations,
   ...queueOperations,
 } satisfies Record<string, Operation<Context>>

@@ -8,6 +8,7 @@ export const BROKER_SCHEMA = `
   CREATE TABLE _sessions (
     id INTEGER PRIMARY KEY, client_id TEXT NOT NULL, username TEXT, expiry_seconds INTEGER NOT NULL, left_ms INTEGER
   );
+  CREATE INDEX _sessions_by_client ON _sessions (client_id);
   CREATE TABLE _subscriptions (
     session INTEGER, filter TEXT, qos INTEGER NOT NULL, no_local INTEGER NOT NULL, retain_as_published INTEGER NOT NULL,
     subscription_id INTEGER, shared_queue INTEGER, PRIMARY KEY (session, filter)
@@ -35,5 +36,9 @@ export const BROKER_SCHEMA = `
   CREATE INDEX _retained_by_record ON _retained (table_id, record_id);
   CREATE INDEX _retained_by_expiry ON _retained (expires_ms) WHERE expires_ms IS NOT NULL;
   -- How far each stage of mqtt.publish has come, written with its records.
-  CREATE TABLE _publishers (track TEXT PRIMARY KEY, mark TEXT NOT NULL) WITHOUT ROWID;
+  CREATE TABLE _publishers (name TEXT PRIMARY KEY, mark TEXT NOT NULL) WITHOUT ROWID;
+  -- The key whose record such a stage last retained under each topic.
+  CREATE TABLE _published (
+    publisher TEXT, key TEXT, topic TEXT NOT NULL, PRIMARY KEY (publisher, key), UNIQUE (publisher, topic)
+  ) WITHOUT ROWID;
 `
