@@ -36,7 +36,14 @@ export class Guard {
     this.#tokenDigest = token === undefined ? undefined : digest(token)
   }
 
-  refusal({ host = '', origin, authorization }: IncomingHttpHeaders): HttpError | undefined {
+  refusal(headers: IncomingHttpHeaders): HttpError | undefined {
+    const refusal = this.originRefusal(headers)
+    if (refusal || this.#hasToken(headers.authorization)) return refusal
+    return new HttpError(401, 'unauthorized', 'Send server.token in the header "Authorization: Bearer …".')
+  }
+
+  /** All but the token, for a route that has a log-in of its own. */
+  originRefusal({ host = '', origin }: IncomingHttpHeaders): HttpError | undefined {
     if (!this.#isOwnHost(host)) {
       const message = 'The Host header does not name this server. Add the name to server.allowedHosts.'
       return new HttpError(403, 'forbidden-host', message)
@@ -45,8 +52,7 @@ export class Guard {
       const message = 'Pages of other origins may not use this server. Behind a proxy, set server.publicUrl.'
       return new HttpError(403, 'forbidden-origin', message)
     }
-    if (this.#hasToken(authorization)) return undefined
-    return new HttpError(401, 'unauthorized', 'Send server.token in the header "Authorization: Bearer …".')
+    return undefined
   }
 
   /** A page can point its own name at this server (DNS rebinding), but cannot have an address as its name. */

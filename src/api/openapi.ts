@@ -1,4 +1,4 @@
-import type { FormRoute, PlainRoute, SocketRoute } from '../compat/route.ts'
+import type { ActionRoute, FormRoute, PlainRoute, SocketRoute } from '../compat/route.ts'
 import type { ProjectOperation } from '../project/features.ts'
 import { inputFields, type JsonSchema, outputSchema } from '../project/input.ts'
 import { packageInfo } from '../project/package-info.ts'
@@ -27,12 +27,13 @@ export interface Routes {
   readonly plain: readonly PlainRoute[]
   readonly forms: readonly FormRoute[]
   readonly sockets: readonly SocketRoute[]
+  readonly actions: readonly ActionRoute[]
 }
 
 /** The OpenAPI 3.1 document of all routes. */
 export function openApiDocument(
   operations: Readonly<Record<string, ProjectOperation> & { send: ProjectOperation }>,
-  { plain, forms, sockets }: Routes,
+  { plain, forms, sockets, actions }: Routes,
   hasToken: boolean,
 ): object {
   const paths: Record<string, object> = {}
@@ -43,6 +44,7 @@ export function openApiDocument(
   for (const route of plain) paths[route.path] = { get: describePlainRoute(route) }
   for (const route of forms) paths[route.path] = { post: describeFormRoute(route, operations.send) }
   for (const route of sockets) paths[route.path] = { get: describeSocketRoute(route) }
+  for (const route of actions) paths[route.path] = { post: describeActionRoute(route) }
   return {
     openapi: '3.1.0',
     info: { title: 'Millrace', version: packageInfo.version, description: packageInfo.description },
@@ -103,6 +105,19 @@ function describeFormRoute(
     summary,
     parameters: parametersOf(path, {}, queryParameters(send)),
     requestBody: { required: true, content: { 'multipart/form-data': { schema } } },
+  }
+}
+
+function describeActionRoute({ summary }: ActionRoute): object {
+  const content = { 'application/json': { schema: { type: 'object' } } }
+  return {
+    summary,
+    security: [],
+    requestBody: { required: true, content },
+    responses: {
+      200: { description: 'Done, or refused with a code in the body.', content },
+      default: REFUSAL,
+    },
   }
 }
 

@@ -1,5 +1,5 @@
 import type { FastifyReply, FastifyRequest } from 'fastify'
-import { isObject, stringifyJson } from '../model/json.ts'
+import { isObject, parseJson, stringifyJson } from '../model/json.ts'
 import { messageOf, unreachable } from '../model/problem.ts'
 import type { ProjectOperation } from '../project/features.ts'
 import type { Project } from '../project/project.ts'
@@ -88,7 +88,7 @@ function listResponder(listing: OfKind<'listing'>, { project, call, closing }: S
 
 function inputIn(body: Buffer): Input {
   try {
-    const input = JSON.parse(new TextDecoder().decode(body).trim() || '{}')
+    const input = parseJson(new TextDecoder().decode(body).trim() || '{}')
     if (isObject(input)) return input
   } catch {
     // Refused below, like any other body that is no object.

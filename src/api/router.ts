@@ -2,9 +2,10 @@ import { setMaxListeners } from 'node:events'
 import type { IncomingMessage, ServerResponse } from 'node:http'
 import type { Duplex } from 'node:stream'
 import { type FastifyInstance, type FastifyReply, fastify } from 'fastify'
+import { faircomRoutes } from '../compat/faircom/routes.ts'
 import { farmDataRoutes } from '../compat/farm-data/routes.ts'
 import { inforFormRoutes, inforSocketRoutes } from '../compat/infor/routes.ts'
-import type { FormRoute, PlainRoute, SocketRoute } from '../compat/route.ts'
+import type { ActionRoute, FormRoute, PlainRoute, SocketRoute } from '../compat/route.ts'
 import { systemClock } from '../model/clock.ts'
 import type { Logger } from '../model/logger.ts'
 import { formatProblem, type Problem } from '../model/problem.ts'
@@ -41,6 +42,7 @@ export class Router {
       plain: [...ownRoutes(() => openApi), ...farmDataRoutes(project)],
       forms: inforFormRoutes(project),
       sockets: inforSocketRoutes(project),
+      actions: faircomRoutes(project, settings),
     }
     const openApi: string = JSON.stringify(openApiDocument(OPERATIONS, routes, settings.token !== undefined))
     const guard = new Guard(settings)
@@ -50,8 +52,9 @@ export class Router {
       routerOptions: { maxParamLength: HEADER_BYTES_MAX },
       frameworkErrors: (error, _, reply) => this.#refuse(reply, error),
     })
-    this.#guard(guard)
+    this.#guard(guard, routes.actions)
     this.#addOperations(project, routes.forms)
+    this.#addActionRoutes(project, routes.actions)
     for (const route of routes.plain) this.#addPlainRoute(route)
     for (const route of routes.sockets) this.#addUpgradeHint(route)
   }
@@ -95,9 +98,10 @@ export class Router {
     this.sockets.destroy()
   }
 
-  #guard(guard: Guard): void {
+  #guard(guard: Guard, actionRoutes: readonly ActionRoute[]): void {
+    const logInPaths = new Set<unknown>(actionRoutes.map(({ path }) => path))
     this.#app.addHook('onRequest', ({ headers, routeOptions }, _, done) => {
-      const refusal = guard.refusal(headers)
+      const refusal = logInPaths.has(routeOptions.url) ? guard.originRefusal(headers) : guard.refusal(headers)
       done(refusal && !this.#openPaths.has(routeOptions.url) ? refusal : undefined)
     })
     this.#app.setErrorHandler((error, _, reply) => this.#refuse(reply, error))
@@ -126,6 +130,21 @@ export class Router {
       this.#app.post(routerPath(route.path), {
         handler: this.#tracked(formHandler(route, serving)),
         errorHandler: (error, _, reply) => this.#refuse(reply, error, route.protocol.refusalFields),
+      })
+    }
+  }
+
+  #addActionRoutes({ blueprint }: Project, routes: readonly ActionRoute[]): void {
+    // Their bodies are read before any log-in, so these must not take the turns of the other routes.
+    const bodies = new Bodies(blueprint.settings.limits.requestSize)
+    for (const { path, protocol } of routes) {
+      const handler: Handler = ({ raw }, reply) => {
+        reply.type(JSON_TYPE)
+        return bodies.read(raw, (body) => protocol.answer(body, raw.socket.remoteAddress))
+      }
+      this.#app.post(path, {
+        handler: this.#tracked(handler),
+        errorHandler: (error, _, reply) => this.#refuse(reply, error, protocol.refusalFields),
       })
     }
   }
@@ -159,13 +178,17 @@ export class Router {
     }
   }
 
-  #refuse(reply: FastifyReply, error: unknown, moreFields?: (message: string) => object): void {
+  #refuse(
+    reply: FastifyReply,
+    error: unknown,
+    moreFields?: (message: string, status: number) => object,
+  ): void {
     const { status, code, message } = toHttpError(error, this.#logger)
     if (status === 401) reply.header('www-authenticate', 'Bearer')
     reply
       .code(status)
       .type(JSON_TYPE)
-      .send(JSON.stringify({ error: code, message, ...moreFields?.(message) }))
+      .send(JSON.stringify({ error: code, message, ...moreFields?.(message, status) }))
   }
 }
 

@@ -35,6 +35,18 @@ export interface FormProtocol {
   refusalFields(message: string): object
 }
 
+/** A POST route whose body names an action. It has a log-in of its own in place of the token. */
+export interface ActionRoute extends Pick<PlainRoute, 'path' | 'summary'> {
+  readonly protocol: ActionProtocol
+}
+
+export interface ActionProtocol {
+  /** The reply's JSON, also where the action is refused. `address` is the client's. */
+  answer(body: Buffer, address: string | undefined): Promise<string>
+  /** What the other system's clients look for in a refusal by HTTP. */
+  refusalFields(message: string, status: number): object
+}
+
 /** A WebSocket on which every message gets one reply. */
 export interface SocketRoute extends Pick<PlainRoute, 'path' | 'summary'> {
   readonly protocol: SocketProtocol

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { connectionsSettings } from '../connections/settings.ts'
 import { limitsSettings } from '../model/limits.ts'
+import { passwordHash } from '../mqtt/access/hash-format.ts'
 import { streamsSettings } from '../streams/settings.ts'
 import { type Features, loadFeatures } from './features.ts'
 import { logSettings, storeSettings } from './storage-settings.ts'
@@ -13,6 +14,10 @@ export const serverFields = {
     .regex(/^[!-~]+$/, { error: 'expected printable ASCII characters without spaces, and at least one' })
     .optional()
     .describe('The bearer token that requests must bring. Take it from the environment.'),
+  users: z
+    .record(z.string().min(1), z.strictObject({ password: passwordHash }))
+    .optional()
+    .describe("Who may log in to FairCom's API, each with a hash from `millrace hash-password`."),
   auth: z.enum(['none']).optional().describe('none: listen off loopback without a token.'),
   publicUrl: z
     .url({ protocol: /^https?$/, error: 'expected a URL that begins with http:// or https://' })

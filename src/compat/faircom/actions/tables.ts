@@ -1,0 +1,139 @@
+import { z } from 'zod'
+import { MillraceError } from '../../../model/problem.ts'
+import type { Alteration } from '../../../tables/catalog/editor.ts'
+import type { Table } from '../../../tables/catalog/table.ts'
+import { unknownField } from '../../../tables/catalog/topics.ts'
+import type { Engine } from '../../../tables/engine.ts'
+import { FIELD_TYPES, type FieldSpec } from '../../../tables/records/fields.ts'
+import { action } from '../action.ts'
+import { describeField } from '../format.ts'
+import { choice, databaseName, json, listed, listingFields, PLACE, placeFields, shape } from '../params.ts'
+import { describeRetention, retentionFields, retentionOf } from '../retention.ts'
+import { describeStep, stepsOf, transformSteps } from '../steps.ts'
+import { describeProgress } from './transforms.ts'
+
+const fieldSettings = {
+  name: z.string(),
+  length: z.int().min(1).optional(),
+  scale: z.int().min(0).optional(),
+  nullable: z.boolean().optional(),
+  indexed: z.boolean().optional(),
+}
+const newField = shape({ ...fieldSettings, type: choice(FIELD_TYPES) })
+const changedField = shape({ ...fieldSettings, type: choice(FIELD_TYPES).optional() })
+
+const tableFields = {
+  ...placeFields,
+  ...retentionFields,
+  tableName: z.string(),
+  transformSteps,
+  logTransformOverwrites: z.boolean().optional(),
+  metadata: json.optional(),
+}
+
+const createIntegrationTable = action(
+  { ...tableFields, fields: z.array(newField).default([]) },
+  async (params, { engine }) => {
+    const alteration = { ...alterationOf(params), fields: params.fields.map(specOf) }
+    await engine.file.write(() => engine.editor.create(params.tableName, alteration))
+    return {}
+  },
+)
+
+const alterIntegrationTable = action(
+  {
+    ...tableFields,
+    newTableName: z.string().optional(),
+    addFields: z.array(newField).default([]),
+    alterFields: z.array(changedField).default([]),
+    rebuildTable: z.boolean().optional(),
+  },
+  (params, { engine }) =>
+    engine.file.write(() => {
+      const table = engine.catalog.get(params.tableName)
+      const changed = params.alterFields.map((change) => {
+        const field = table.field(change.name)
+        if (!field) throw unknownField(table, change.name)
+        return { ...field, ...change }
+      })
+      const fields = [...params.addFields, ...changed].map(specOf)
+      const alteration = { ...alterationOf(params, table), name: params.newTableName, fields }
+      return describeTable(engine, engine.editor.alter(table, alteration))
+    }),
+)
+
+const listIntegrationTables = action(
+  { ...placeFields, ...listingFields, databaseNameFilter: databaseName },
+  (params, { engine }) => {
+    const names = engine.catalog.tables.map(({ name }) => name).sort()
+    return { data: listed(names, String, params).map((tableName) => ({ ...PLACE, tableName })) }
+  },
+)
+
+const describeIntegrationTables = action(
+  { ...placeFields, tables: z.array(shape({ ...placeFields, tableName: z.string() })) },
+  ({ tables }, { engine }) => {
+    const distinct = new Set(tables.map(({ tableName }) => engine.catalog.get(tableName)))
+    return { data: [...distinct].map((table) => describeTable(engine, table)) }
+  },
+)
+
+const deleteIntegrationTables = action(
+  { ...placeFields, tableNames: z.array(z.string()) },
+  async ({ tableNames }, { engine }) => {
+    await engine.file.write(() => {
+      const tables = new Set(tableNames.flatMap((name) => engine.catalog.find(name) ?? []))
+      for (const table of tables) {
+        const [topic] = table.declaration ? [] : engine.catalog.topicsOf(table)
+        if (topic !== undefined) throw bound(table, topic)
+        // A table may go together with the one whose step fills it.
+        engine.editor.amend(table, { steps: [] })
+      }
+      for (const table of tables) engine.editor.remove(table)
+    })
+    return {}
+  },
+)
+
+export const tableActions = {
+  createIntegrationTable,
+  alterIntegrationTable,
+  listIntegrationTables,
+  describeIntegrationTables,
+  deleteIntegrationTables,
+}
+
+function alterationOf(params: z.output<z.ZodObject<typeof tableFields>>, table?: Table): Alteration {
+  return {
+    steps: stepsOf(params.transformSteps),
+    retention: retentionOf(params, table?.retention),
+    metadata: params.metadata,
+    logsOverwrites: params.logTransformOverwrites,
+  }
+}
+
+/** A number's length and scale would only round it, and it is kept whole. */
+function specOf({ name, type, length, nullable, indexed }: FieldSpec): FieldSpec {
+  return { name, type, length: /char|binary|json|variant/.test(type) ? length : undefined, nullable, indexed }
+}
+
+function describeTable(engine: Engine, table: Table): object {
+  const { metadata = {}, logsOverwrites = false } = table.definition
+  return {
+    ...PLACE,
+    tableName: table.name,
+    fields: table.fields.map(describeField),
+    transformSteps: table.steps.map(describeStep),
+    logTransformOverwrites: logsOverwrites,
+    ...describeRetention(table.retention),
+    metadata,
+    topics: engine.catalog.topicsOf(table),
+    totalRecordCount: engine.reader.tally(table).records,
+    ...describeProgress(engine.jobs.progress(table)),
+  }
+}
+
+function bound({ name }: Table, topic: string): MillraceError {
+  const cause = `table "${name}" takes the topic ${JSON.stringify(topic)}.`
+  return new MillraceError('conflict', { code: 'table-in-use', cause, fix: 'Call deleteTopic first.' })
+}
