@@ -103,7 +103,7 @@ export class JobWorker {
   #store({ scope }: Job, results: readonly (readonly [StoredRecord, Redone])[]): void {
     const { file, registry, reader } = this.#parts
     if (scope.copyId === undefined) {
-      this.#rerun.store(results.map(([{ id }, redone]) => [id, redone]))
+      this.#rerun.store(results)
       return
     }
     const copy = registry.catalog.byId(scope.copyId)

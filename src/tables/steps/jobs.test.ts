@@ -154,6 +154,19 @@ describe('a rerun', () => {
     expect(engine.file.database.value('SELECT count(*) FROM _traces')).toBe(0)
   })
 
+  test('of a target does not undo that of its source', async () => {
+    const engine = await new TablesRig().open()
+    await create(engine, 't', { steps: [toTable('other', { n: ['source_payload.a', 'integer'] })] })
+    await insert(engine, 't', { source_payload: { a: 1, b: 2 } })
+    await alter(engine, 't', { steps: [toTable('other', { n: 'source_payload.b' })] })
+    await Promise.all([engine.jobs.rerun('t'), engine.jobs.rerun('other')])
+    // Both read before either commits, and the source commits first.
+    const source = engine.jobs.finish('t')
+    for (let turn = 0; turn < 100; turn++) await undefined
+    await Promise.all([source, engine.jobs.finish('other')])
+    expect(recordsIn(engine, 'other')).toMatchObject([{ n: 2 }])
+  })
+
   test('that is closed in the middle of a script stores no fault, and goes on later', async () => {
     const rig = new TablesRig()
     const first = await filled(await rig.open(), 30)

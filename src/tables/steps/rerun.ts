@@ -41,11 +41,11 @@ export class Rerun {
     return { work, children }
   }
 
-  /** Within a transaction. Doing it twice does no harm, as it goes by what is stored now. */
-  store(records: readonly (readonly [id: number, redone: Redone])[]): void {
+  /** Within a transaction. It goes by what is stored now, so another job's offspring are not inserted again. */
+  store(records: readonly (readonly [read: StoredRecord, redone: Redone])[]): void {
     const { database } = this.#parts.file
     database.run("INSERT INTO _unlocked VALUES ('rerun')")
-    for (const [id, redone] of records) this.#replace(id, redone)
+    for (const [read, redone] of records) this.#replace(read.id, redone, read.row)
     database.run('DELETE FROM _unlocked')
   }
 
@@ -64,13 +64,15 @@ export class Rerun {
     return row.set('create_ts', new Date(this.#parts.clock.nowMs()).toISOString())
   }
 
-  #replace(id: number, redone: Redone): void {
+  #replace(id: number, redone: Redone, read?: Row): void {
     const { registry, reader, traces } = this.#parts
     const { work } = redone
     const table = registry.catalog.byId(work.table.id)
     const stored = table && reader.get(table, id)
     // Retention has removed it.
     if (!stored) return
+    // The rerun of its source has made it anew since it was read, and from newer values.
+    if (read && !isAlike(table, read, stored.row)) return
     this.#update(table, stored, work.row)
     this.#storeOffspring(id, redone, traces.get(work.table, id))
   }
@@ -96,10 +98,10 @@ export class Rerun {
 
   #update(table: Table, stored: StoredRecord, row: Row): void {
     const { database } = this.#parts.file
-    const cellOf = ({ name }: Field) => row.get(name) ?? (name === 'error' ? 0 : null)
+    const next = new Map([['error', 0], ...row])
+    if (isAlike(table, next, stored.row)) return
     const fields = table.fields.filter(isDerivable)
-    if (fields.every((field) => isSame(cellOf(field), stored.row.get(field.name) ?? null))) return
-    this.#statementFor(table, fields).run(...fields.map(cellOf), stored.id)
+    this.#statementFor(table, fields).run(...fields.map(({ name }) => next.get(name) ?? null), stored.id)
     const errors = Number(Boolean(row.get('error'))) - Number(Boolean(stored.row.get('error')))
     if (errors !== 0)
       database.run('UPDATE _tallies SET errors = errors + ? WHERE table_id = ?', errors, table.id)
@@ -125,4 +127,10 @@ function inheriting({ table, draft }: Child, stored: StoredRecord, trace: Trace)
     else row.set(name, cell)
   }
   return row
+}
+
+function isAlike({ fields }: Table, one: Row, other: Row): boolean {
+  return fields.every(
+    (field) => !isDerivable(field) || isSame(one.get(field.name) ?? null, other.get(field.name) ?? null),
+  )
 }

@@ -10,6 +10,9 @@ import type { TransformsParts } from './transforms.ts'
 
 const RECORDS_MAX = 100
 
+/** A list is of ids. */
+type Choice = 'first' | 'last' | readonly number[]
+
 export interface TrialsParts extends TransformsParts {
   readonly file: TableFile
   readonly reader: Reader
@@ -32,17 +35,24 @@ export interface Trial {
 /** Shows what steps would make of some stored records, and changes nothing. */
 export class Trials {
   readonly #parts: TrialsParts
+  /** Trials take turns, as each starts threads of its own. */
+  #latest = Promise.resolve()
 
   constructor(parts: TrialsParts) {
     this.#parts = parts
   }
 
   /** Without `steps`, the table's own. Throws a `MillraceError`. */
-  async run(
-    name: string,
-    which: 'first' | 'last' | readonly number[],
-    steps?: readonly Step[],
-  ): Promise<Trial> {
+  run(name: string, which: Choice, steps?: readonly Step[]): Promise<Trial> {
+    const trial = this.#latest.then(() => this.#run(name, which, steps))
+    this.#latest = trial.then(
+      () => {},
+      () => {},
+    )
+    return trial
+  }
+
+  async #run(name: string, which: Choice, steps?: readonly Step[]): Promise<Trial> {
     const { registry, traces, file } = this.#parts
     const real = registry.catalog.get(name)
     const rehearsal = new Rehearsal(this.#parts, real.id, steps ?? real.steps)
@@ -71,7 +81,7 @@ export class Trials {
     }
   }
 
-  #choose(table: Table, which: 'first' | 'last' | readonly number[]): StoredRecord[] {
+  #choose(table: Table, which: Choice): StoredRecord[] {
     const { reader } = this.#parts
     if (typeof which !== 'string') {
       checkCount(which, RECORDS_MAX)
