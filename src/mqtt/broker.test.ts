@@ -130,7 +130,7 @@ describe('bad packets', () => {
   })
 })
 
-it('counts and lists its clients', async () => {
+it('counts its clients, and names their subscriptions', async () => {
   const rig = await BrokerRig.start()
   await (await rig.subscriber('t/#', lasting('away'))).disconnect()
   await (await rig.subscriber('t', { clientId: 'here', version: 4 })).publish('t', 'x')
@@ -142,27 +142,9 @@ it('counts and lists its clients', async () => {
     sent: 1,
     refused: 0,
   })
-  expect(rig.broker.clients()).toEqual([
-    {
-      clientId: 'away',
-      user: null,
-      connection: null,
-      expiresAt: '2026-01-01T01:00:00.000Z',
-      subscriptions: [{ filter: 't/#', qos: 2 }],
-      inFlight: 0,
-    },
-    {
-      clientId: 'here',
-      user: null,
-      connection: {
-        address: '127.0.0.1',
-        transport: 'mqtt',
-        protocolVersion: 4,
-        since: '2026-01-01T00:00:00.000Z',
-      },
-      expiresAt: null,
-      subscriptions: [{ filter: 't', qos: 2 }],
-      inFlight: 1,
-    },
+  expect(['away', 'here', 'nobody'].map((id) => rig.broker.subscriptionsOf(id))).toEqual([
+    ['t/#'],
+    ['t'],
+    undefined,
   ])
 })

@@ -3,7 +3,6 @@ import type { Logger } from '../model/logger.ts'
 import { accessFor } from './access/users.ts'
 import { listen } from './listen/listeners.ts'
 import type { Surroundings, Traffic } from './sessions/context.ts'
-import { type ClientListing, listClients } from './sessions/listing.ts'
 import { Reception } from './sessions/reception.ts'
 import { Supervisor } from './sessions/supervisor.ts'
 import type { MqttSettings } from './settings.ts'
@@ -31,7 +30,6 @@ export interface Broker {
   /** The URL of each listener. */
   readonly addresses: readonly string[]
   counts(): BrokerCounts
-  clients(): ClientListing[]
   /** The filters of a client's session, as it wrote them. */
   subscriptionsOf(clientId: string): string[] | undefined
   /** Why the store cannot be used. The broker turns clients away meanwhile, and tries again each second. */
@@ -78,7 +76,6 @@ export async function openBroker({ settings, store, clock, logger, folder }: Bro
         ...traffic,
       }
     },
-    clients: () => (supervisor.hub ? listClients(supervisor.hub) : []),
     subscriptionsOf: (id) => supervisor.hub?.sessions.get(id)?.subscriptions.map(({ filter }) => filter),
     failure: () => supervisor.failure,
     close() {

@@ -37,3 +37,8 @@ export function secondsLeft({ properties, receivedAtMs }: Message, nowMs: number
   const waitedSeconds = Math.floor(Math.max(0, nowMs - receivedAtMs) / 1000)
   return Math.max(0, properties.expirySeconds - waitedSeconds)
 }
+
+/** A message whose expiry is 0 is for those who can be sent it at once. It waits nowhere. */
+export function isFleeting({ properties }: Message): boolean {
+  return properties.expirySeconds === 0
+}

@@ -15,7 +15,8 @@ describe('CONNECT', () => {
       topicAliasMaximum: 2,
       serverKeepAlive: 60,
       sessionExpiryInterval: 10,
-      assignedClientIdentifier: rig.broker.clients()[0]?.clientId,
+      assignedClientIdentifier:
+        rig.withSession(properties?.assignedClientIdentifier ?? '')[0] ?? 'an id with a session',
     })
     await rig.connect({ version: 4 })
     expect(rig.broker.counts().connections).toBe(2)
@@ -72,8 +73,9 @@ describe('a takeover', () => {
     const stalled = rig.store.stall()
     first.send(publishOf('t', 'open'))
     await stalled
-    const second = rig.connect({ ...lasting('s'), version: 4 })
-    await expect.poll(() => rig.broker.clients()[0]?.connection?.protocolVersion, { interval: 2 }).toBe(4)
+    const second = rig.connect({ ...lasting('s'), keepAliveSeconds: 5 })
+    // The timer of its keep-alive shows that it has taken over.
+    await expect.poll(() => rig.clock.delaysMs, { interval: 2 }).toEqual([500])
     rig.store.proceed()
     expect(await (await second).texts()).toEqual(['open'])
   })
@@ -95,7 +97,7 @@ describe('the session expiry', () => {
     await rig.connect(lasting('returned'))
     const leftAfter = (ms: number) => {
       rig.clock.advance(ms)
-      return rig.broker.clients().map(({ clientId }) => clientId)
+      return rig.withSession('at once', 'old', 'returned', 'shorter')
     }
     expect(leftAfter(4999)).toEqual(['old', 'returned', 'shorter'])
     expect(leftAfter(1)).toEqual(['old', 'returned'])

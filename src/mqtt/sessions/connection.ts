@@ -1,5 +1,4 @@
-import type { Link, LinkHandler, Transport } from '../listen/link.ts'
-import type { Client } from '../store.ts'
+import type { Link, LinkHandler } from '../listen/link.ts'
 import {
   type Connect,
   type Disconnect,
@@ -18,15 +17,13 @@ import { TICK_MS, type Watched } from './keep-alive.ts'
 import { encodeWithin, Outlet } from './outlet.ts'
 import { publicationOf } from './publications.ts'
 import type { Session } from './session.ts'
-import { subscribe, subscribeFault } from './subscribing.ts'
+import { subscribeAll, subscribeFault } from './subscribing.ts'
 
 /** One connection's share of a batch, so that a flood from one client leaves room for the others. */
 const BATCH_PACKETS_MAX = 1024
 
 /** A client from its accepted CONNECT on. */
 export class Connection implements LinkHandler, Holder, Waiter, Watched {
-  readonly client: Client
-  readonly connectedAtMs: number
   readonly #hub: Hub
   readonly #link: Link
   readonly #session: Session
@@ -45,11 +42,9 @@ export class Connection implements LinkHandler, Holder, Waiter, Watched {
 
   /** The link is paused, and stays so until CONNACK is durable. */
   constructor(hub: Hub, link: Link, { properties, will }: Connect, grant: Grant) {
-    const { journal, clock } = hub.context
+    const { journal } = hub.context
     const { session, isPresent } = hub.claim(grant)
     const { clientId, user } = session
-    this.client = { clientId, user, address: link.remoteAddress, protocolVersion: link.version === 5 ? 5 : 4 }
-    this.connectedAtMs = clock.nowMs()
     this.#hub = hub
     this.#link = link
     this.#session = session
@@ -60,7 +55,12 @@ export class Connection implements LinkHandler, Holder, Waiter, Watched {
     this.#inlet = new Inlet(hub, session, this.#outlet, this.#wantsReasons)
     this.#feed = new Feed(hub.context, session, this.#outlet, properties)
     session.receiver = this.#feed
-    hub.enter(session, this)
+    hub.enter(session, this, {
+      clientId,
+      user,
+      address: link.remoteAddress,
+      protocolVersion: link.version === 5 ? 5 : 4,
+    })
     if (will)
       hub.wills.keep(session, publicationOf(will.topic, will), will.properties?.willDelayInterval ?? 0)
     if (grant.keepAliveSeconds > 0) hub.keepAlive.add(this)
@@ -71,10 +71,6 @@ export class Connection implements LinkHandler, Holder, Waiter, Watched {
       properties: grant.told,
     })
     journal.afterCommit(this)
-  }
-
-  get transport(): Transport {
-    return this.#link.transport
   }
 
   packet(packet: Packet): void {
@@ -109,7 +105,7 @@ export class Connection implements LinkHandler, Holder, Waiter, Watched {
     this.#isGreeted = true
     if (this.#hasLeft) return
     this.#feed.start()
-    const will = this.#hub.wills.underWay(this.client.clientId)
+    const will = this.#hub.wills.underWay(this.#session.clientId)
     if (will) this.#waitFor(will)
     else this.#resume()
   }
@@ -164,14 +160,11 @@ export class Connection implements LinkHandler, Holder, Waiter, Watched {
   #subscribe(packet: Subscribe): void {
     const fault = subscribeFault(packet, this.#link.version)
     if (fault) throw fault
-    const subscriptionId = packet.properties?.subscriptionIdentifiers?.[0]
-    const verdicts = packet.subscriptions.map((asked) =>
-      subscribe(this.#hub, this.#session, asked, subscriptionId),
-    )
+    const verdicts = subscribeAll(this.#hub, this.#session, packet)
     const reasonString = verdicts.find(({ sentence }) => sentence)?.sentence
     if (reasonString) {
       this.#hub.context.warn(
-        { clientId: this.client.clientId, cause: reasonString },
+        { clientId: this.#session.clientId, cause: reasonString },
         'an MQTT subscription is refused',
       )
     }
@@ -197,7 +190,7 @@ export class Connection implements LinkHandler, Holder, Waiter, Watched {
       throw new Refusal(Reason.protocolError, 'DISCONNECT sets a session expiry, though CONNECT set none.')
     }
     if (expirySeconds !== undefined) this.#session.expirySeconds = expirySeconds
-    if (reason === Reason.success) this.#hub.wills.revoke(this.client.clientId)
+    if (reason === Reason.success) this.#hub.wills.revoke(this.#session.clientId)
     this.#end()
   }
 
@@ -239,7 +232,7 @@ export class Connection implements LinkHandler, Holder, Waiter, Watched {
       this.dismiss(error)
     } else {
       this.#hub.context.warn(
-        { err: error, clientId: this.client.clientId },
+        { err: error, clientId: this.#session.clientId },
         'an MQTT packet could not be handled',
       )
       this.dismiss(
@@ -249,8 +242,8 @@ export class Connection implements LinkHandler, Holder, Waiter, Watched {
   }
 
   #warn(cause: string): void {
-    const { clientId, address } = this.client
-    this.#hub.context.warn({ clientId, address, cause }, 'an MQTT connection is closed')
+    const details = { clientId: this.#session.clientId, address: this.#link.remoteAddress, cause }
+    this.#hub.context.warn(details, 'an MQTT connection is closed')
   }
 
   #end(): void {

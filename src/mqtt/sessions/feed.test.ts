@@ -33,6 +33,15 @@ describe('subscriptions', () => {
     }
     for (const filter of ['a', 'a']) reasons.push(...(await peer.unsubscribe(filter)).reasons)
     expect(reasons).toEqual([0x8f, 0x8f, 0x8f, 1, 0x97, 1, 0, 0x11])
+    const asked = {
+      filter: 'a',
+      qos: 0,
+      noLocal: false,
+      retainAsPublished: false,
+      retainHandling: 0,
+    } as const
+    peer.send({ type: 'subscribe', id: 1, subscriptions: [asked, asked] })
+    expect((await peer.take('suback')).reasons).toEqual([0, 0x97])
   })
 
   it.each([
@@ -88,6 +97,15 @@ describe('retained messages', () => {
     await peer.publish('t', '', { retain: true })
     expect(await (await rig.subscriber('t')).texts()).toEqual([])
   })
+})
+
+it('sends a message whose expiry is 0 only to those who can take it at once', async () => {
+  const rig = await BrokerRig.start()
+  await (await rig.subscriber('t', lasting('away'))).disconnect()
+  const here = await rig.subscriber('t')
+  await here.publish('t', 'now', { retain: true, properties: { messageExpiryInterval: 0 } })
+  const peers = [here, await rig.connect(lasting('away')), await rig.subscriber('t')]
+  expect(await Promise.all(peers.map((peer) => peer.texts()))).toEqual([['now'], [], []])
 })
 
 describe('flow control', () => {

@@ -1,4 +1,4 @@
-import { type Message, type Qos, secondsLeft } from '../message.ts'
+import { isFleeting, type Message, type Qos, secondsLeft } from '../message.ts'
 import type { Flight, MessageEntry, RecordRef, RetainedEntry, Terms } from '../store.ts'
 import { type Ack, type Properties, Reason } from '../wire/packets.ts'
 import type { Context } from './context.ts'
@@ -80,7 +80,7 @@ export class Feed implements Receiver {
   deliver(record: RecordRef, message: Message, terms: Terms): number | undefined {
     const { clock, journal } = this.#context
     const nowMs = clock.nowMs()
-    if (secondsLeft(message, nowMs) === 0) return undefined
+    if (secondsLeft(message, nowMs) === 0 && !isFleeting(message)) return undefined
     const { qos, retain, subscriptionIds } = terms
     const packetId = qos === 0 ? 0 : this.#session.freePacketId()
     if (!this.#send({ message, terms, packetId, dup: false, nowMs })) return undefined

@@ -1,4 +1,3 @@
-import type { Transport } from '../listen/link.ts'
 import type { Client, Saved } from '../store.ts'
 import { Reason, Refusal } from '../wire/packets.ts'
 import type { Context, Surroundings } from './context.ts'
@@ -14,9 +13,6 @@ export const FOREVER_SECONDS = 2 ** 32 - 1
 
 /** A connection that holds a session. */
 export interface Holder {
-  readonly client: Client
-  readonly transport: Transport
-  readonly connectedAtMs: number
   /** Leaves the session at once, and ends the connection after what it is owed. */
   dismiss(refusal: Refusal): void
   /** Ends the connection now, as what it is owed will never be durable. */
@@ -96,9 +92,10 @@ export class Hub {
     return { session, isPresent: present !== undefined }
   }
 
-  enter(session: Session, holder: Holder): void {
+  enter(session: Session, holder: Holder, client: Client): void {
+    const { journal, clock } = this.context
     this.holders.set(session, holder)
-    this.context.journal.add({ type: 'connected', client: holder.client, atMs: holder.connectedAtMs })
+    journal.add({ type: 'connected', client, atMs: clock.nowMs() })
   }
 
   /** When the broker stops, sessions and wills stay as a crash would leave them. */

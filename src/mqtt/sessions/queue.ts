@@ -1,4 +1,4 @@
-import type { Message } from '../message.ts'
+import { isFleeting, type Message } from '../message.ts'
 import type { Entry, MessageEntry, RetainedEntry } from '../store.ts'
 import type { Context } from './context.ts'
 import { Fifo } from './fifo.ts'
@@ -38,6 +38,7 @@ export class Queue implements LateWriter {
 
   /** Without its message, an entry can be taken only once the store has it, and so all that came before it. */
   push(entry: Entry, message?: Message): void {
+    if (message && isFleeting(message)) return
     if (!this.#fresh) {
       this.#fresh = new Fifo()
       this.#context.journal.beforeCommit(this)

@@ -1,4 +1,4 @@
-import type { Message } from '../message.ts'
+import { isFleeting, type Message } from '../message.ts'
 import type { Admitted, RecordRef, Subscription, Terms } from '../store.ts'
 import { type ParsedSubscription, parseSubscription } from '../topic.ts'
 import type { Context } from './context.ts'
@@ -34,7 +34,7 @@ export class Router {
 
   route(record: RecordRef, message: Message, publisherId?: string, payload = message.payload): void {
     this.#context.journal.weigh(Math.max(payload.length, message.payload.length))
-    if (message.retain) this.#retain(record, message, payload.length === 0)
+    if (message.retain) this.#retain(record, message, payload.length === 0 || isFleeting(message))
     let takers: Map<Session, Terms> | undefined
     for (const match of this.#tree.matching(message.topic)) {
       if (match instanceof Group) match.offer(record, message)

@@ -5,7 +5,7 @@ import type { Hub } from './hub.ts'
 import type { Session } from './session.ts'
 
 /** The QoS that is granted, or the reason code of a refusal with its sentence. */
-export interface Verdict {
+interface Verdict {
   readonly reason: number
   readonly sentence?: string
 }
@@ -32,7 +32,21 @@ export function subscribeFault({ subscriptions }: Subscribe, version: Version): 
   return undefined
 }
 
-export function subscribe(
+/** Those beyond the most that a session may have are not looked at, so that one packet cannot make endless work. */
+export function subscribeAll(
+  hub: Hub,
+  session: Session,
+  { subscriptions, properties }: Subscribe,
+): Verdict[] {
+  const subscriptionId = properties?.subscriptionIdentifiers?.[0]
+  return subscriptions.map((asked, index) =>
+    index < hub.context.settings.subscriptionsMax
+      ? subscribe(hub, session, asked, subscriptionId)
+      : VERDICTS.tooMany,
+  )
+}
+
+function subscribe(
   { router, context }: Hub,
   session: Session,
   { retainHandling, ...asked }: SubscriptionRequest,

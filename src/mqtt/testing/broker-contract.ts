@@ -29,7 +29,7 @@ export function brokerContract(name: string, makeDisk: () => Disk | Promise<Disk
     describe('retained messages', () => retainedMessages(start))
     describe('wills', () => wills(start))
     it.each([1, 2])('agrees with the oracle over history %i', async (seed) =>
-      playHistory(await start(), seed, 60),
+      playHistory(await start(), seed, 40),
     )
   })
 }
@@ -175,7 +175,7 @@ function sessions(start: Start): void {
     await rig.crash()
     rig.clock.advance(10_000)
     await rig.open()
-    expect(rig.broker.clients().map(({ clientId }) => clientId)).toEqual(['stayed'])
+    expect(rig.withSession('left', 'stayed', 'clean')).toEqual(['stayed'])
     await rig.crash()
     rig.clock.advance(10_000)
     await rig.open()

@@ -84,6 +84,11 @@ export class BrokerRig {
     return peer
   }
 
+  /** Those of the client ids that have a session. */
+  withSession(...clientIds: string[]): string[] {
+    return clientIds.filter((clientId) => this.broker.subscriptionsOf(clientId))
+  }
+
   async stored(topic: string): Promise<string[]> {
     return (await this.disk.payloads(topic)).map(String)
   }
