@@ -2,6 +2,7 @@ import { readdirSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 import { describe, expect, it } from 'vitest'
 import { ndjson, Workspace } from '../test/support/workspace.ts'
+import { compareReadings, payloadOf, topicOf } from './mqtt/readings.js'
 import { firstOrders } from './orders/generator.js'
 import { compareRows } from './orders/table.js'
 import { compareMessages, JOBS } from './processors/jobs.js'
@@ -55,5 +56,14 @@ describe('the benchmark', () => {
   ])('fails if a processed message is %s', (_, spoil, complaint) => {
     const expected = JOBS.mapping.expected(firstOrders({ count: 10, seed: 1 }))
     expect(() => compareMessages(spoil(expected), expected)).toThrow(complaint)
+  })
+
+  it.each([
+    ['missing', [0, 1], 'has 2 readings, and 3 were acknowledged'],
+    ['doubled', [0, 1, 1, 2], 'wrong or out of order'],
+    ['not acknowledged', [0, 1, 2, 3], 'has 4 readings, and 3 were acknowledged'],
+  ])('fails if a published reading is %s', async (_, numbers, complaint) => {
+    const readings = numbers.map((number) => ({ topic: topicOf(0), payload: payloadOf(0, number) }))
+    await expect(compareReadings(readings, [3])).rejects.toThrow(complaint)
   })
 })

@@ -1,4 +1,5 @@
 /** @import { Figure } from './figures.js' */
+/** @import { Broker } from './mqtt/loads.js' */
 /** @import { Options } from './options.js' */
 /** @import { Servers } from '../scripts/services/index.js' */
 import { mkdtempSync, rmSync } from 'node:fs'
@@ -6,6 +7,8 @@ import { availableParallelism, cpus, tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { startServers } from '../scripts/services/index.js'
 import { figureLine, meetsTarget } from './figures.js'
+import { withMosquitto } from './mqtt/mosquitto.js'
+import { BrokerProject } from './mqtt/project.js'
 import { parseOptions } from './options.js'
 import { DeliveryProject } from './orders/project.js'
 import { busy } from './phases/busy.js'
@@ -19,6 +22,7 @@ import { kafka } from './phases/kafka.js'
 import { latency } from './phases/latency.js'
 import { live } from './phases/live.js'
 import { lookup } from './phases/lookup.js'
+import { mqtt } from './phases/mqtt.js'
 import { outage } from './phases/outage.js'
 import { pgbench } from './phases/pgbench.js'
 import { processors } from './phases/processors.js'
@@ -41,6 +45,8 @@ import { isolated } from './tools/isolated.js'
  * @property {(name: string, job: string) => ProcessorProject} newProcessor
  * @property {(name: string, url: string) => DeliveryProject} newDelivery Delivers to the PostgreSQL at `url`.
  * @property {(name: string, url: string, views?: object) => SourceProject} newSource Captures the database at `url`.
+ * @property {(name: string, layout: import('./mqtt/project.js').Layout) => BrokerProject} newBroker
+ * @property {<T>(options: { noDelay: boolean }, work: (broker: Broker) => Promise<T>) => Promise<T>} withMosquitto
  * @property {() => Promise<Servers>} servers Kafka and MongoDB, started on first use.
  * @property {() => Promise<Servers>} postgres Started on first use.
  * @property {(phase: string) => Promise<Figure[]>} figuresOf Measures a phase, unless that has been done.
@@ -65,6 +71,7 @@ const PHASES = {
   capture,
   pgbench,
   commit,
+  mqtt,
   kafka,
   lookup,
   cluster,
@@ -134,6 +141,9 @@ async function setUp({ workload: given, scale, seed, cacheSize, outsideReaders, 
     newProcessor: (name, job) => new ProcessorProject(join(scratch, name), job, common),
     newDelivery: (name, url) => new DeliveryProject(join(scratch, name), url, common),
     newSource: (name, url, views) => new SourceProject(join(scratch, name), url, { ...common, views }),
+    newBroker: (name, layout) => new BrokerProject(join(scratch, name), layout, common),
+    withMosquitto: ({ noDelay }, work) =>
+      withMosquitto({ folder: scratch, noDelay, signal: exiting.signal }, work),
     servers: () => serversWith(['kafka', 'mongodb']),
     postgres: () => serversWith(['postgres']),
     figuresOf,

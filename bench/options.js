@@ -25,7 +25,7 @@ export function parseOptions(phases) {
   const workload = new Option('--workload <dir>', 'use {snapshot,changes}/STREAM.ndjson from this folder')
   return new Command('npm run bench --')
     .description(
-      'Measures Millrace on the shop workload, and checks its documents and its processed, delivered and captured records.',
+      'Measures Millrace on the shop workload, and checks its documents and its processed, delivered, captured and published records.',
     )
     .option('--scale <number>', 'the size: 1 is about 930,000 records and 200,000 changes', positiveNumber, 1)
     .option('--seed <number>', 'the seed of the generator', wholeNumber, 1)

@@ -1,5 +1,5 @@
 /** @import { Usage } from './command.js' */
-import { once } from 'node:events'
+import { on } from 'node:events'
 import { mkdirSync, readdirSync, statSync, writeFileSync } from 'node:fs'
 import { join } from 'node:path'
 import { createInterface } from 'node:readline'
@@ -46,15 +46,17 @@ export class ProjectFolder {
    * Does the work against a fresh `millrace run`.
    * @template T
    * @param {string} profileAs
-   * @param {(client: HttpClient, pid: number) => Promise<T>} work
+   * @param {(client: HttpClient, pid: number, nextUrl: () => Promise<URL>) => Promise<T>} work
+   *   `nextUrl` gives the further addresses that it listens on, in turn.
    * @returns {Promise<{ result: T, usage: Usage }>}
    */
   async serving(profileAs, work) {
     const server = this.#start(['run', '--port', '0'], { profileAs })
     const died = server.ended.then(() => Promise.reject(new Error('millrace run ended by itself.')))
-    const [listening] = await Promise.race([once(createInterface(server.stdout), 'line'), died])
-    const client = new HttpClient(new URL(listening.split(' ').at(-1)))
-    const result = await Promise.race([work(client, server.pid), died])
+    const lines = on(createInterface(server.stdout), 'line')
+    const nextUrl = async () => new URL((await lines.next()).value[0].split(' ').at(-1))
+    const client = new HttpClient(await Promise.race([nextUrl(), died]))
+    const result = await Promise.race([work(client, server.pid, nextUrl), died])
     client.close()
     server.stop()
     return { result, usage: await server.ended }

@@ -17,7 +17,7 @@ export function countCpu(servers, name) {
 }
 
 /** @param {number} pid */
-function cpuSecondsOf(pid) {
+export function cpuSecondsOf(pid) {
   if (!existsSync('/proc')) {
     const time = execFileSync('ps', ['-o', 'time=', '-p', `${pid}`], { encoding: 'utf8' })
     return time.split(':').reduce((seconds, part) => seconds * 60 + Number(part), 0)
