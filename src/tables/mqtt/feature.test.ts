@@ -2,8 +2,10 @@ import { existsSync } from 'node:fs'
 import { join } from 'node:path'
 import { connectAsync, type IClientOptions, type MqttClient } from 'mqtt'
 import { expect, onTestFinished, test } from 'vitest'
+import { Leases } from '../../storage/sqlite/lease.ts'
 import { clientsPage } from './listings/clients.ts'
 import { topicsPage } from './listings/topics.ts'
+import { BROKER_LEASE } from './presence.ts'
 import { all, type Opening, Site } from './testing/site.ts'
 
 const PATIENT = { timeout: 30_000, interval: 10 }
@@ -85,7 +87,7 @@ test('status, topics and clients show the broker, also from another process', as
     },
   ])
   const other = await site.open()
-  expect((await other.status('mqtt'))?.state).toBe('running')
+  await expect.poll(() => other.status('mqtt'), PATIENT).toEqual(await running.status('mqtt'))
   expect(await all(other.millrace.topics())).toEqual([
     { topic: 'a/1', tables: ['mqtt_msg_a_1'], latestAt: expect.any(String), retained: false },
     { topic: 'a/2', tables: ['mqtt_overflow'], latestAt: expect.any(String), retained: false },
@@ -127,6 +129,18 @@ test('there is no broker without the section, nor under --until-idle', async () 
   ])
   expect(existsSync(join(site.folder, '.millrace/tables.db'))).toBe(false)
   expect((await new Site({ mqtt: { port: 0 } }).run({ serves: false })).urls).toEqual([])
+})
+
+test('a worker stands by while another runs the broker on its folder, and then takes over', async () => {
+  const site = new Site({ mqtt: { port: 0 } })
+  const other = new Leases((await site.open()).project.context.tables.folder)
+  onTestFinished(() => other.releaseAll())
+  other.tryTake(BROKER_LEASE)
+  const running = await site.run()
+  expect(running.urls).toEqual([])
+  other.releaseAll()
+  await expect.poll(() => running.urls, PATIENT).toHaveLength(1)
+  expect((await connected(running)).connected).toBe(true)
 })
 
 test('a port that is taken stops the start', async () => {

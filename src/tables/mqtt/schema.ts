@@ -2,9 +2,9 @@
 const REF = 'table_id INTEGER, record_id INTEGER, topic TEXT, output TEXT'
 
 export const BROKER_SCHEMA = `
-  -- One row.
-  CREATE TABLE _broker (reserved INTEGER NOT NULL);
-  INSERT INTO _broker VALUES (0);
+  -- One row. "counts" is the running broker's, for commands in other processes.
+  CREATE TABLE _broker (reserved INTEGER NOT NULL, counts TEXT NOT NULL);
+  INSERT INTO _broker VALUES (0, '{}');
   CREATE TABLE _sessions (
     id INTEGER PRIMARY KEY, client_id TEXT NOT NULL, username TEXT, expiry_seconds INTEGER NOT NULL, left_ms INTEGER
   );

@@ -5,8 +5,9 @@ import { type Broker, openBroker } from '../../mqtt/broker.ts'
 import { sleep } from '../../runtime/bell.ts'
 import type { Residence } from '../../runtime/resident.ts'
 import { Leases } from '../../storage/sqlite/lease.ts'
+import type { Engine } from '../engine.ts'
 import type { Tables } from '../tables.ts'
-import { BROKER_LEASE, PRESENCES, type Presence } from './presence.ts'
+import { BROKER_LEASE, PRESENCES, type Presence, postCounts } from './presence.ts'
 import type { BrokerSettings } from './settings.ts'
 import { TableStore } from './store/table-store.ts'
 
@@ -27,21 +28,23 @@ export class Station implements Residence, Presence {
   broker: Broker | undefined
   failure: string | undefined
   readonly #parts: StationParts
+  readonly #engine: Engine
   readonly #store: TableStore
   readonly #leases: Leases
   readonly #stopping = new AbortController()
   #ended: Promise<void> | undefined
 
-  private constructor(parts: StationParts, store: TableStore) {
+  private constructor(parts: StationParts, engine: Engine) {
     this.#parts = parts
-    this.#store = store
+    this.#engine = engine
+    this.#store = new TableStore(engine, parts.settings)
     this.#leases = new Leases(parts.tables.folder)
   }
 
   /** Throws if the broker is this process's to start, and cannot be. */
   static async open(parts: StationParts): Promise<Station> {
-    const { tables, settings, logger } = parts
-    const station = new Station(parts, new TableStore(await tables.engine(), settings))
+    const { tables, logger } = parts
+    const station = new Station(parts, await tables.engine())
     await station.#tryStart()
     if (!station.broker)
       logger.info({}, 'another process runs the MQTT broker on this data, so this one stands by')
@@ -75,11 +78,16 @@ export class Station implements Residence, Presence {
   }
 
   async #run(signal: AbortSignal): Promise<void> {
-    const { clock, logger } = this.#parts
-    while (!this.broker && !signal.aborted) {
-      await sleep(clock, STANDBY_MS, signal)
-      if (!signal.aborted) await this.#takeOver()
+    while (!this.broker) {
+      await sleep(this.#parts.clock, STANDBY_MS, signal)
+      if (signal.aborted) return
+      await this.#takeOver()
     }
+    await Promise.all([postCounts(this.broker, this.#engine, signal), this.#sweepNowAndThen(signal)])
+  }
+
+  async #sweepNowAndThen(signal: AbortSignal): Promise<void> {
+    const { clock, logger } = this.#parts
     while (!signal.aborted) {
       await this.#store.sweeper
         .sweep(signal)

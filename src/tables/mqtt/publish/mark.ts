@@ -14,6 +14,8 @@ export interface Mark {
   readonly holes: readonly Hole[]
   /** The entries of the replay queue that were published, while they may still be in it. */
   readonly replayed: readonly (readonly [id: string, part: number])[]
+  /** How many records it has written. The stage's count is behind this after a crash. */
+  readonly sent: number
   /** Its own table, which so keeps its records after a rename. */
   readonly tableId?: number | undefined
 }
@@ -24,8 +26,9 @@ export type Hole = readonly [partition: number, offset: number, part: number]
 /** Under another seal than the stored one, the stream is new. */
 export function readMark(database: Database, name: string, seal?: string): Mark {
   const text = database.value('SELECT mark FROM _publishers WHERE name = ?', name) as string | undefined
-  const mark: Mark = text === undefined ? { seal: '', next: {}, holes: [], replayed: [] } : JSON.parse(text)
-  return seal === undefined || mark.seal === seal ? mark : { ...mark, seal, next: {}, holes: [] }
+  const mark: Mark =
+    text === undefined ? { seal: '', next: {}, holes: [], replayed: [], sent: 0 } : JSON.parse(text)
+  return seal === undefined || mark.seal === seal ? mark : { ...mark, seal, next: {}, holes: [], sent: 0 }
 }
 
 export function writeMark(database: Database, name: string, mark: Mark): void {

@@ -67,6 +67,7 @@ describe('a publisher', () => {
       })
       await running.send('machines', records)
       expect(await published(running)).toEqual(expected)
+      expect((await running.status('state'))?.counts.sent).toBe(expected.length)
       expect((await running.queued()).map(({ message }) => JSON.parse(message).payload.after.n)).toEqual(
         rejected,
       )

@@ -76,9 +76,12 @@ export class PublisherWorker implements StageWorker {
   }
 
   async #store(turn: Turn, mark: Mark, effects: Effects): Promise<void> {
+    const { surroundings, publisher } = this.#parts
+    const counted = (await surroundings.ledger.progress(publisher.name)).counts.sent ?? 0
+    const sent = Math.max(mark.sent, counted) + turn.size
     // A power cut must not take back a message that has been published, nor a rejection that the mark has forgotten.
-    await this.#parts.surroundings.secure()
-    await turn.store(mark)
-    effects.count('sent', turn.size)
+    await surroundings.secure()
+    await turn.store({ ...mark, sent })
+    effects.count('sent', sent - counted)
   }
 }
