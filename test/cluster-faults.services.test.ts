@@ -1,4 +1,4 @@
-// The shop on Kafka, while its workers and its servers fail.
+// Projects on Kafka, while their workers and their servers fail.
 
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
 import { tmpdir } from 'node:os'
@@ -9,6 +9,7 @@ import { Random } from '../bench/shop/random.js'
 import { type Servers, startServers } from '../scripts/services/index.js'
 import { consoleConsume } from '../src/storage/kafka/testing/console.ts'
 import { VIEW } from './support/crash-site.ts'
+import { connectClient, serveMqtt } from './support/mqtt.ts'
 import { ServerProject } from './support/server-project.ts'
 import { ShopOutput } from './support/shop-output.ts'
 import { ShopTraffic } from './support/shop-traffic.ts'
@@ -89,6 +90,39 @@ test('kill -9 of a worker on the embedded store repeats no change', LONG, async 
   const [{ counts }] = JSON.parse((await workspace.run('status --json')).stdout).stages
   expect(counts).toMatchObject({ received: traffic.sent, documents: traffic.expected.length })
   expect(counts.sent).toBeLessThanOrEqual(traffic.output.messages)
+})
+
+test('the broker goes on while Kafka and MongoDB are frozen, and its table catches up', LONG, async () => {
+  const tables = 'mqtt: { port: 0 }\ntables: { t: { topics: [a], to: t, key: topic, retention: 1s } }'
+  const workspace = new Workspace({ 'millrace.yaml': tables + new ServerProject(servers.env).yaml() })
+  const client = await connectClient((await serveMqtt(workspace)).broker)
+  const heard: number[] = []
+  client.on('message', (_, payload) => heard.push(Number(payload)))
+  await client.subscribeAsync('a', { qos: 1 })
+  const forwarded = async (): Promise<number[]> => {
+    const messages = parseLines((await workspace.run('read t')).stdout)
+    return [...new Set(messages.map(({ payload }) => payload.after.source_payload))]
+  }
+  const sent = [0]
+  await client.publishAsync('a', '0', { qos: 1 })
+  await expect.poll(forwarded).toEqual(sent)
+
+  const pids = ['kafka', 'mongodb'].map((name) => servers.status(name).pid)
+  try {
+    for (const pid of pids) process.kill(pid, 'SIGSTOP')
+    // For longer than the table keeps its records.
+    while (sent.length < 35) {
+      await client.publishAsync('a', String(sent.push(sent.length) - 1), { qos: 1 })
+      await sleep(100)
+    }
+    await expect.poll(() => heard).toEqual(sent)
+  } finally {
+    for (const pid of pids) process.kill(pid, 'SIGCONT')
+  }
+  await expect.poll(forwarded).toEqual(sent)
+  await expect
+    .poll(async () => JSON.parse((await workspace.run('tables --json')).stdout).tables[0].records)
+    .toBe(0)
 })
 
 interface Shop {

@@ -20,7 +20,7 @@ export interface Reloading {
 
 /** Takes or refuses each edit, until the signal. Throws only if no project runs any more. */
 export async function reloadEdits(reloading: Reloading): Promise<void> {
-  const { watcher, logger, terminal } = reloading
+  const { service, watcher, logger, terminal } = reloading
   try {
     for (;;) {
       const { files: paths, version } = await watcher.nextEdit()
@@ -37,6 +37,7 @@ export async function reloadEdits(reloading: Reloading): Promise<void> {
       } else {
         watcher.adopt(version)
         logger.info({ files }, `reloaded after a change to ${names}`)
+        for (const url of service.otherUrls) logger.info({ url }, `listening on ${url}`)
       }
     }
   } catch (error) {
