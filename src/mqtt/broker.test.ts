@@ -132,7 +132,12 @@ describe('bad packets', () => {
 
 it('counts its clients, and names their subscriptions', async () => {
   const rig = await BrokerRig.start()
-  await (await rig.subscriber('t/#', lasting('away'))).disconnect()
+  const away = await rig.subscriber('t/#', lasting('away'))
+  for (const filter of ['t/#', '$share/g/x', '$share/g/x']) await away.subscribe(filter)
+  await away.unsubscribe('$share/g/x')
+  expect(rig.broker.counts().subscriptions).toBe(1)
+  await rig.crashAndOpen()
+  await (await rig.subscriber('t')).disconnect()
   await (await rig.subscriber('t', { clientId: 'here', version: 4 })).publish('t', 'x')
   expect(rig.broker.counts()).toEqual({
     connections: 1,

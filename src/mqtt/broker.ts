@@ -67,12 +67,10 @@ export async function openBroker({ settings, store, clock, logger, folder }: Bro
     addresses: listeners.urls,
     counts() {
       const { hub } = supervisor
-      let subscriptions = 0
-      for (const session of hub?.sessions.values() ?? []) subscriptions += session.subscriptionCount
       return {
         connections: hub?.holders.size ?? 0,
         sessions: hub?.sessions.size ?? 0,
-        subscriptions,
+        subscriptions: hub?.router.subscriptionCount ?? 0,
         ...traffic,
       }
     },

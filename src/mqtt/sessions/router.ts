@@ -14,6 +14,7 @@ interface Route {
 
 /** Knows who subscribes to what, and takes each message to them. */
 export class Router {
+  subscriptionCount = 0
   readonly #context: Context
   readonly #tree = new FilterTree<Route | Group>()
   readonly #routes = new Map<Subscription, Route>()
@@ -54,7 +55,8 @@ export class Router {
   /** The filter must be valid. It replaces the session's subscription that has the same one. */
   subscribe(session: Session, asked: Omit<Subscription, 'sharedQueue'>): void {
     const earlier = session.subscription(asked.filter)
-    if (earlier && earlier.sharedQueue === undefined) this.#unlink(session, earlier)
+    if (!earlier) this.subscriptionCount++
+    else if (earlier.sharedQueue === undefined) this.#unlink(session, earlier)
     const subscription = { ...asked, sharedQueue: this.#groupOf(asked.filter, undefined)?.queue.id }
     session.putSubscription(subscription)
     this.#link(session, subscription)
@@ -64,6 +66,7 @@ export class Router {
   unsubscribe(session: Session, filter: string): boolean {
     const subscription = session.subscription(filter)
     if (!subscription) return false
+    this.subscriptionCount--
     session.removeSubscription(filter)
     this.#unlink(session, subscription)
     return true
@@ -71,10 +74,12 @@ export class Router {
 
   /** For a session that the store has handed back. */
   add(session: Session): void {
+    this.subscriptionCount += session.subscriptionCount
     for (const subscription of session.subscriptions) this.#link(session, subscription)
   }
 
   remove(session: Session): void {
+    this.subscriptionCount -= session.subscriptionCount
     for (const subscription of session.subscriptions) this.#unlink(session, subscription)
   }
 
