@@ -127,6 +127,10 @@ test('the operations list, show and read tables', async () => {
     expect(fields.at(-1)).toEqual({ name: 'machine', type: 'varchar', nullable: true, indexed: false })
     const records = await all(millrace.records({ table: 't', newest: true }))
     expect(records.map((record) => record.source_payload)).toEqual(['b', 'a'])
+    const query = 'SELECT count(*) AS n FROM t WHERE machine = :machine'
+    expect(await millrace.sql({ query, params: { machine: 'm1' } })).toMatchObject({ rows: [{ n: 2 }] })
+    await millrace.rerunSteps({ table: 't' })
+    expect((await millrace.table({ table: 't' })).progress).toMatchObject({ state: 'done', records: 2 })
     await expect(millrace.insert({ table: 't' })).rejects.toThrow('neither "records" nor "payloads"')
     await expect(millrace.insert({ table: 't', payloads: ['x'], topic: 'a/+' })).rejects.toThrow('bad-topic')
     await expect(millrace.table({ table: 'nothing' })).rejects.toThrow('unknown-table')

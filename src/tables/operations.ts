@@ -4,6 +4,7 @@ import { alignedTable } from '../runtime/aligned-table.ts'
 import { Declarer, type Zod } from '../runtime/operation.ts'
 import { counted, cursorField, objectSchema } from '../runtime/operation-parts.ts'
 import type { Values } from './records/intake.ts'
+import { progressLines, progressSchema } from './steps/progress.ts'
 import { fieldSummaries, type Summary, summaryOf } from './summary.ts'
 import type { Tables } from './tables.ts'
 
@@ -33,6 +34,7 @@ const table = declare.action({
   input: (z) => z.strictObject({ table: tableField(z) }),
   output: (z) =>
     summarySchema(z).extend({
+      progress: progressSchema(z).optional().describe('Of its latest rerun, or trial on all records.'),
       fields: z.array(
         z.object({ name: z.string(), type: z.string(), nullable: z.boolean(), indexed: z.boolean() }),
       ),
@@ -40,12 +42,13 @@ const table = declare.action({
   async run({ tables }, { table: name }) {
     const engine = await tables.engine()
     const table = engine.catalog.get(name)
-    const summary = summaryOf(engine, table)
+    const [summary, progress] = [summaryOf(engine, table), engine.jobs.progress(table)]
     await engine.file.flush()
-    return { ...summary, fields: fieldSummaries(table) }
+    return { ...summary, progress, fields: fieldSummaries(table) }
   },
   print: (table) => [
     ...summaryLines([table]),
+    ...(table.progress ? ['', ...progressLines(table.name, table.progress)] : []),
     '',
     ...alignedTable(
       ['FIELD', 'TYPE', ''],

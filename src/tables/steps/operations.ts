@@ -6,6 +6,7 @@ import { counted, objectSchema } from '../../runtime/operation-parts.ts'
 import type { Engine } from '../engine.ts'
 import type { Tables } from '../tables.ts'
 import type { Progress } from './jobs.ts'
+import { progressLines, progressSchema } from './progress.ts'
 
 const declare = new Declarer<{ readonly tables: Tables }>()
 
@@ -115,19 +116,6 @@ function backgroundField(z: Zod): ZodOptional<ZodBoolean> {
   return z.boolean().optional().describe('Only start it, and leave the work to `millrace run`.')
 }
 
-function progressSchema(z: Zod): ZodType<Progress> {
-  return z.object({
-    kind: z.enum(['trial', 'rerun']),
-    state: z.enum(['running', 'done', 'stopped', 'failed']),
-    percent: z.int(),
-    records: z.int(),
-    recordsTotal: z.int(),
-    errors: z.int().describe('How many of the records so far have an error.'),
-    copy: z.string().optional().describe('The table that a trial fills.'),
-    reason: z.string().optional().describe('Why it failed.'),
-  })
-}
-
 function idOf(id: number | string): number {
   if (/^\d{1,15}$/.test(String(id))) return Number(id)
   const cause = `${JSON.stringify(id)} is not the id of a record.`
@@ -148,17 +136,6 @@ async function finish({ jobs }: Engine, table: string, { signal, advance }: Call
   if (progress.state !== 'failed') return progress
   const cause = `the ${progress.kind} ended after ${counted(progress.records, 'record')}: ${progress.reason}`
   throw new MillraceError('failed', { code: 'job-failed', cause })
-}
-
-function progressLines(table: string, { kind, state, records, errors, copy }: Progress): string[] {
-  const count = counted(records, 'record')
-  if (state === 'running') return [`The ${kind} of ${table} goes on while \`millrace run\` runs.`]
-  if (state !== 'done') return [`Stopped the ${kind} of ${table} after ${count}.`]
-  const outcome =
-    errors === 0 ? 'None has an error.' : `${counted(errors, 'has', 'have')} an error: see the field "log".`
-  return [
-    `${kind === 'trial' ? `Tried ${count} of ${table}, into ${copy}` : `Reran ${count} of ${table}`}. ${outcome}`,
-  ]
 }
 
 function changeLines(before: JsonObject, after: JsonObject): string[] {
