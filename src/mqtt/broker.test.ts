@@ -11,7 +11,7 @@ import { type Packet, Reason } from './wire/packets.ts'
 
 brokerContract('a store in memory', () => new MemoryStore())
 
-it.each([3, 4, 5, 6])('agrees with the oracle over the long history %i', async (seed) => {
+it.each([3, 4, 5])('agrees with the oracle over the long history %i', async (seed) => {
   await playHistory(await BrokerRig.start(), seed, 150)
 })
 

@@ -167,6 +167,15 @@ describe('a will', () => {
     expect(await rig.stored('wills')).toEqual(published)
   })
 
+  it('that waits for a script at a crash is due at the next start', async () => {
+    const rig = await BrokerRig.start()
+    await rig.connect({ ...lasting('s'), will: willOf('offline', 60) })
+    rig.store.onAdmit = () => new Promise(() => {})
+    await rig.connect({ ...lasting('s'), cleanStart: true })
+    await rig.crashAndOpen()
+    expect(await rig.stored('wills')).toEqual(['offline'])
+  })
+
   it('that waits for a script is not overtaken by its client', async () => {
     const rig = await BrokerRig.start()
     await rig.connect({ clientId: 's', will: willOf('offline') })
@@ -183,17 +192,16 @@ describe('a will', () => {
 })
 
 describe('a publish', () => {
-  it('at QoS 2 is taken once until it is released', async () => {
+  it('at QoS 2 is taken once, and each repeat of its packets is answered with success', async () => {
     const rig = await BrokerRig.start()
     const peer = await rig.connect()
     const packet = publishOf('t', 'x', { qos: 2 })
     peer.send(packet, { ...packet, dup: true }, ackOf('pubrel', 1), ackOf('pubrel', 1))
-    const unknown = ackOf('pubcomp', 1, Reason.packetIdentifierNotFound)
     expect(await peer.arrived()).toEqual([
       ackOf('pubrec', 1),
       ackOf('pubrec', 1),
       ackOf('pubcomp', 1),
-      unknown,
+      ackOf('pubcomp', 1),
     ])
     expect(await rig.stored('t')).toEqual(['x'])
   })

@@ -128,9 +128,10 @@ describe('flow control', () => {
     const rig = await BrokerRig.start()
     await (await rig.subscriber('t', lasting('s'))).publishAll('t', numbered(3))
     const peer = await rig.connect(lasting('s', { receiveMaximum: 1 }))
+    await peer.publish('t', 'newer', { qos: 0 })
     expect(textsOf(await peer.arrived())).toEqual(['0'])
     peer.send(ackOf('puback', 1))
-    expect(await peer.texts()).toEqual(['1', '2'])
+    expect(await peer.texts()).toEqual(['1', '2', 'newer'])
   })
 
   it('passes over what is too large, and spends no alias on it', async () => {
@@ -152,11 +153,11 @@ describe('flow control', () => {
     const rig = await BrokerRig.start()
     const [slow, publisher] = [await rig.subscriber('t'), await rig.connect()]
     slow.raw.socket.pause()
-    for (const text of numbered(200)) await publisher.publish('t', text.padEnd(128 * 1024), { qos: 0 })
+    for (const text of numbered(120)) await publisher.publish('t', text.padEnd(128 * 1024), { qos: 0 })
     // The system's own buffers take some megabytes.
-    expect(rig.broker.counts().sent).toBeLessThan(150)
+    expect(rig.broker.counts().sent).toBeLessThan(100)
     slow.raw.socket.resume()
-    for (const text of numbered(200)) expect(String((await slow.take('publish')).payload).trim()).toBe(text)
+    for (const text of numbered(120)) expect(String((await slow.take('publish')).payload).trim()).toBe(text)
   })
 
   it("keeps to a topic's rate over any second", async () => {

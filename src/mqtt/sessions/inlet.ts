@@ -47,14 +47,13 @@ export class Inlet {
     return undefined
   }
 
+  /**
+   * An unknown id is most likely one whose PUBCOMP was lost. It is not reported as unknown, as MQTT.js would then
+   * fail a publish that is stored, and the program would publish it again.
+   */
   release({ id }: Ack): void {
-    const wasKnown = this.#session.removeReceipt(id)
-    if (wasKnown && this.#unreleased > 0) this.#unreleased--
-    this.#outlet.send({
-      type: 'pubcomp',
-      id,
-      reason: wasKnown ? Reason.success : Reason.packetIdentifierNotFound,
-    })
+    if (this.#session.removeReceipt(id) && this.#unreleased > 0) this.#unreleased--
+    this.#outlet.send({ type: 'pubcomp', id, reason: Reason.success })
   }
 
   #topicOf({ topic, properties }: Publish): string {

@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest'
 import { BrokerRig, lasting, numbered, willOf } from '../testing/broker-rig.ts'
 import { MemoryStore } from '../testing/memory-store.ts'
-import { type Peer, publishOf, textsOf } from '../testing/peer.ts'
+import { ackOf, type Peer, publishOf, textsOf } from '../testing/peer.ts'
 import { Reason } from '../wire/packets.ts'
 
 /** PINGRESP waits for no commit, so a round trip shows that the broker has had its turn. */
@@ -30,6 +30,41 @@ describe('a slow disk', () => {
     for (const publisher of publishers) await publisher.take('puback')
     expect(rig.store.commits.slice(-2).map((changes) => changes.length)).toEqual([1, 10])
     expect(await subscriber.texts()).toHaveLength(11)
+  })
+
+  it('lets no message overtake one whose place in the queue is still being committed', async () => {
+    const rig = await BrokerRig.start()
+    const peer = await rig.subscriber('t', { properties: { receiveMaximum: 1 } })
+    await peer.publish('t', '0')
+    const stalled = rig.store.stall()
+    peer.send(publishOf('t', '1'))
+    await stalled
+    peer.send(ackOf('puback', (await peer.take('publish')).id), publishOf('t', '2', { id: 2 }))
+    await expect.poll(() => rig.store.admitted, soon).toBe(3)
+    rig.store.proceed()
+    expect(await peer.texts()).toEqual(['1', '2'])
+  })
+
+  it('holds few bytes for each subscriber, and queues the rest', async () => {
+    const rig = await BrokerRig.start()
+    const [subscriber, publisher] = [await rig.subscriber('t'), await rig.connect()]
+    void rig.store.stall()
+    publisher.send(...numbered(8).map(() => publishOf('t', Buffer.alloc(128 * 1024))))
+    await expect.poll(() => rig.store.admitted, soon).toBe(8)
+    expect(rig.broker.counts().sent).toBe(2)
+    rig.store.proceed()
+    for (const _ of numbered(8)) await subscriber.take('publish')
+  })
+
+  it('routes each inserted record once, however often the outbox wakes it', async () => {
+    const rig = await BrokerRig.start()
+    const subscriber = await rig.subscriber('t')
+    const stalled = rig.store.stall()
+    await Promise.all(numbered(3).map((text) => rig.disk.insert('t', Buffer.from(text))))
+    await stalled
+    await rig.disk.insert('t', Buffer.from('3'))
+    rig.store.proceed()
+    expect(await subscriber.texts()).toEqual(numbered(4))
   })
 
   it.each([
@@ -72,6 +107,14 @@ describe('a failed commit', () => {
     await expect.poll(() => rig.broker.failure(), soon).toBeUndefined()
     expect(await (await rig.connect(lasting('s'))).texts()).toEqual(['gone'])
     expect(rig.logs.filter(({ details }) => 'err' in details)).toHaveLength(1)
+  })
+
+  it('closes a connection that was waiting for it to end', async () => {
+    const rig = await BrokerRig.start()
+    const peer = await rig.connect({ version: 4 })
+    rig.store.failing = 'before'
+    peer.send(publishOf('t', 'lost'), { type: 'disconnect', reason: 0 })
+    expect(await peer.lastPackets()).toEqual([])
   })
 
   it('fails the start', async () => {

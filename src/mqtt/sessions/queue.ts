@@ -75,9 +75,9 @@ export class Queue implements LateWriter {
     this.#context.journal.add({ type: 'putEntry', queue: this.id, entry })
   }
 
-  /** Frees the page. Its oldest entry stays, as the store may not yet know how far that has got. */
+  /** Frees the page. The next `peek` must come after a commit, so that the store knows of every `advance`. */
   rest(): void {
-    this.#page = this.#page.slice(-1)
+    this.#page = []
   }
 
   remove(): void {
