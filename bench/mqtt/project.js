@@ -71,7 +71,8 @@ export class BrokerProject extends ProjectFolder {
 /** @param {HttpClient} client */
 export function allForwarded(client) {
   return waitFor('the table to be forwarded', async () => {
-    const [{ failure, lag }] = JSON.parse(await client.call('GET', '/v1/status')).stages
+    const { stages } = JSON.parse(await client.call('GET', '/v1/status'))
+    const { failure, lag } = stages.find(({ kind }) => kind === 'table')
     if (failure) throw new Error(`The forwarding failed: ${failure}`)
     return lag === 0
   })
