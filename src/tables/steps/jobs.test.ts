@@ -206,7 +206,9 @@ test('the commands say what they found', async () => {
   await expect(tried({ all: true, first: true })).rejects.toThrow('several ways')
   await expect(reran({ ids: ['one'] })).rejects.toThrow('"one" is not the id of a record')
   expect(await reran({ failed: true })).toEqual(['Reran 0 records of t. None has an error.'])
-  expect(await reran({ background: true })).toEqual(['The rerun of t goes on while `millrace run` runs.'])
+  expect(await reran({ background: true })).toEqual([
+    'The rerun of t is at 0%, and goes on while `millrace run` runs.',
+  ])
   expect(stopSteps.print(await stopSteps.run(context, { table: 't' }, call))).toEqual([
     'Stopped the rerun of t after 0 records.',
   ])
