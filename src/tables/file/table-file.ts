@@ -12,6 +12,8 @@ import { TABLES_FORMAT } from './schema.ts'
 export { TABLES_FILE }
 
 const PAGE_CACHE_BYTES = 16 * 2 ** 20
+/** Half of SQLite's default, as a commit writes whole pages, and each device's record dirties two of its own in the indexes. */
+const PAGE_BYTES = 2048
 
 interface Waiting {
   readonly work: () => unknown
@@ -49,6 +51,8 @@ export class TableFile {
     try {
       await mkdir(folder, { recursive: true })
       database = Database.open(resolve(folder, TABLES_FILE), PAGE_CACHE_BYTES)
+      // Only a new file heeds this.
+      database.exec(`PRAGMA page_size = ${PAGE_BYTES}`)
       await prepareSchema(database, TABLES_FORMAT)
       return new TableFile(database, await WalSync.open(database))
     } catch (error) {

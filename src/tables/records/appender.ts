@@ -126,9 +126,7 @@ export class Appender {
   }
 
   #currentChangeId(): number {
-    this.#changeId ??= this.#file.database.value(
-      'UPDATE _file SET changeid = changeid + 1 RETURNING changeid',
-    ) as number
+    this.#changeId ??= (this.#file.database.value('SELECT changeid FROM _file') as number) + 1
     return this.#changeId
   }
 
@@ -137,6 +135,7 @@ export class Appender {
       'UPDATE _tallies SET last_id = ?, records = records + ?, errors = errors + ? WHERE table_id = ?'
     for (const [id, { lastId, records, errors }] of this.#tallies)
       this.#file.database.run(sql, lastId, records, errors, id)
+    if (this.#changeId !== undefined) this.#file.database.run('UPDATE _file SET changeid = ?', this.#changeId)
     this.#reset()
   }
 

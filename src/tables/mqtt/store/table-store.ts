@@ -23,6 +23,9 @@ import { RetainedRows } from './retained.ts'
 import { SessionRows } from './sessions.ts'
 import { SLICE_ROWS, Sweeper } from './sweeper.ts'
 
+/** It runs after every commit. With a bare parameter as its limit, SQLite would compile it anew each time. */
+const OUTBOX = `SELECT id, table_id, record_id, topic, nullif(output, '${PAYLOAD}') FROM _outbox ORDER BY id LIMIT ? + 0`
+
 /** The broker's store, in the file of the tables: a message's record and all that follows from it share a transaction. */
 export class TableStore implements MqttStore {
   readonly sweeper: Sweeper
@@ -83,9 +86,8 @@ export class TableStore implements MqttStore {
   }
 
   outbox(countMax: number): Outgoing[] {
-    const sql = `SELECT id, table_id, record_id, topic, nullif(output, '${PAYLOAD}') FROM _outbox ORDER BY id LIMIT ?`
     return this.#engine.file.database
-      .all<[number, ...RefCells]>(sql, countMax)
+      .all<[number, ...RefCells]>(OUTBOX, countMax)
       .map(([id, ...ref]) => ({ id, record: refOf(ref) }))
   }
 
