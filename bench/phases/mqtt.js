@@ -64,8 +64,11 @@ async function rateFigures(bench, window) {
  * @param {readonly Flood[]} rounds
  */
 function floodFigures(name, rounds) {
+  const rates = rounds.map(({ rate }) => rate)
   return [
-    figure(name, median(rounds, 'rate'), 'messages/s'),
+    figure(name, percentile(rates, 50), 'messages/s'),
+    figure('  slowest round', Math.min(...rates), 'messages/s'),
+    figure('  fastest round', Math.max(...rates), 'messages/s'),
     figure('  its CPU', median(rounds, 'brokerCpu'), '% of a core'),
     figure("  the generator's CPU", median(rounds, 'generatorCpu'), '% of a core'),
   ]
