@@ -1,16 +1,11 @@
-import { excerptOf } from '../../formats/unreadable.ts'
 import type { Limits } from '../../model/limits.ts'
 import { MillraceError } from '../../model/problem.ts'
 import type { StreamDefinition } from '../../model/stream.ts'
 import type { Effects, TaskSurroundings, TaskWorker } from '../../runtime/stage.ts'
-import { withDeclaredFields } from '../../streams/catalog.ts'
-import { parsed } from '../../streams/envelope.ts'
-import { Gate } from '../../streams/gate.ts'
 import { KeyMaker } from '../../streams/keys.ts'
-import { Refusal } from '../../streams/refusal.ts'
 import type { Table } from '../catalog/table.ts'
 import type { Engine } from '../engine.ts'
-import { recordText, type StoredRecord } from '../records/reader.ts'
+import { Outlet } from './outlet.ts'
 import { Position } from './position.ts'
 
 const RECORDS_MAX = 1000
@@ -27,14 +22,14 @@ export interface ForwarderParts {
 /** Follows a table by its ids, which rise in the order of the commits. */
 export class Forwarder implements TaskWorker {
   readonly #parts: ForwarderParts
-  readonly #gate: Gate
+  readonly #outlet: Outlet
   readonly #unwatch: () => void
   #cursor: { readonly tableId: number; readonly position: Position; afterId: number } | undefined
 
   constructor(parts: ForwarderParts) {
     const { engine, stream, limits, surroundings } = parts
     this.#parts = parts
-    this.#gate = new Gate(withDeclaredFields(stream), limits, new KeyMaker(surroundings.clock))
+    this.#outlet = new Outlet(stream, limits, new KeyMaker(surroundings.clock))
     this.#unwatch = engine.file.watch(() => surroundings.wake())
   }
 
@@ -51,7 +46,7 @@ export class Forwarder implements TaskWorker {
     const records = engine.reader.page(table, { afterId: cursor.afterId, recordsMax: RECORDS_MAX })
     const last = records.at(-1)
     if (!last) return Number.POSITIVE_INFINITY
-    for (const record of records) this.#send(table, record, effects)
+    this.#outlet.send(table, records, effects)
     // A power cut must not take back a record that is on the stream, as another would get its id.
     await engine.file.flush()
     effects.writes.push(await cursor.position.set(last.id))
@@ -70,25 +65,4 @@ export class Forwarder implements TaskWorker {
     const cause = `a command with another project file has changed the table "${name}".`
     throw new MillraceError('conflict', { code: 'table-changed', cause, fix: 'Restart `millrace run`.' })
   }
-
-  #send(table: Table, record: StoredRecord, effects: Effects): void {
-    const text = `{"op":"c","before":null,"after":${recordText(table, withMicroseconds(table, record))}}`
-    try {
-      effects.messages.push(...this.#gate.admit(parsed(text), 'changes'))
-    } catch (error) {
-      if (!(error instanceof Refusal)) throw error
-      const { group, message: reason } = error
-      const message = group === 'Discard only' ? excerptOf(text) : text
-      effects.turnAway(this.#parts.stream.name, { group, reason, message, file: table.name, line: record.id })
-    }
-  }
-}
-
-/** Streams write times with six fractional digits, and tables with three. */
-function withMicroseconds({ fields }: Table, record: StoredRecord): StoredRecord {
-  for (const { name, type } of fields) {
-    const cell = type === 'timestamp' && record.row.get(name)
-    if (typeof cell === 'string') record.row.set(name, cell.replace(/\.\d{3}(?=Z$)/, '$&000'))
-  }
-  return record
 }

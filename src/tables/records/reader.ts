@@ -98,21 +98,28 @@ export class Reader {
   }
 }
 
+/** What comes before each field's value in the JSON of a table's records. */
+const HEADS = new WeakMap<Table, readonly string[]>()
+
 /** One JSON object with every field, and with `topic` unless a field has that name. */
 export function recordText(table: Table, { row, topic }: Pick<StoredRecord, 'row' | 'topic'>): string {
-  const fields = table.fields.map(
-    (field) => `${JSON.stringify(field.name)}:${jsonTextOf(field, row.get(field.name))}`,
-  )
-  if (table.field('topic')?.name !== 'topic') fields.push(`"topic":${JSON.stringify(topic ?? null)}`)
-  return `{${fields}}`
+  const { fields } = table
+  let heads = HEADS.get(table)
+  if (!heads) {
+    heads = fields.map(({ name }, at) => `${at === 0 ? '{' : ','}${JSON.stringify(name)}:`)
+    HEADS.set(table, heads)
+  }
+  const parts = fields.map((field, at) => heads[at] + jsonTextOf(field, row.get(field.name)))
+  parts.push(table.field('topic')?.name === 'topic' ? '}' : `,"topic":${JSON.stringify(topic ?? null)}}`)
+  return parts.join('')
 }
 
 function recordOf({ fields }: Table, cells: readonly Cell[]): StoredRecord {
   const row: Row = new Map()
-  for (const [at, { name }] of fields.entries()) {
+  fields.forEach(({ name }, at) => {
     const cell = cells[at] as Cell
     if (cell !== null)
       row.set(name, typeof cell === 'bigint' && Number.isSafeInteger(Number(cell)) ? Number(cell) : cell)
-  }
+  })
   return { id: row.get('id') as number, row, topic: (cells[fields.length] as string | null) ?? undefined }
 }
