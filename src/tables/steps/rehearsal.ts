@@ -23,7 +23,7 @@ export class Rehearsal {
 
   constructor(parts: TransformsParts, tableId: number, steps: readonly Step[]) {
     this.#parts = parts
-    this.#transforms = new Transforms(parts)
+    this.#transforms = new Transforms({ ...parts, isPatient: true })
     this.#tableId = tableId
     this.#steps = steps
   }

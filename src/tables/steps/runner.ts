@@ -17,8 +17,16 @@ const BATCH_LENGTH_MAX = 2 ** 20
 const RELOAD_MS = 1000
 const STOPPED: Failure = { kind: 'refused', cause: 'Millrace stopped before the script had run.' }
 
+/** After so many of a table's records in a row have run out of time, those that wait behind them are not tried. */
+const TIMEOUTS_MAX = 5
+const SKIPPED: Failure = {
+  kind: 'refused',
+  cause: `The script was not run, as it had run out of time for the ${TIMEOUTS_MAX} records before. Mend it, and rerun the steps.`,
+}
+
 /** One record's turn. */
 export interface Call {
+  readonly tableId: number
   /** Is made only when it is due, so that those who wait cost no memory. */
   input(): string
   ask(request: string): string
@@ -29,6 +37,14 @@ export interface RunnerParts {
   readonly limits: SandboxLimits
   readonly clock: Clock
   readonly logger: Logger
+  /** Every call is made, however many ran out of time before it. For where no publisher waits. */
+  readonly isPatient?: boolean | undefined
+}
+
+/** One table's calls that are not done yet, in order. */
+interface Lane {
+  readonly calls: Set<Call>
+  timeouts: number
 }
 
 /** Throws a `ScriptError`. */
@@ -41,14 +57,18 @@ export async function openRecordSandbox(
   return openSandbox({ script, harness: recordHarness, setUp: null, limits, logger })
 }
 
-/** Makes one script's calls in order. Those that wait together cross to the sandbox's thread together. */
+/**
+ * Makes one script's calls. Tables take turns, and each one's calls stay in order. Those that wait together cross to the
+ * sandbox's thread together.
+ */
 export class Runner {
   readonly #compile: () => Promise<Script>
   readonly #parts: RunnerParts
   #script: Script | undefined
   #opening: Promise<Sandbox> | undefined
   #broken: { readonly failure: Failure; readonly untilMs: number } | undefined
-  #queue: Call[] = []
+  /** By the table's id. None is empty, and the first was served longest ago. */
+  readonly #lanes = new Map<number, Lane>()
   #draining: Promise<void> | undefined
   #closed = false
 
@@ -73,7 +93,9 @@ export class Runner {
 
   /** Each call is done once, whatever happens. */
   call(call: Call): void {
-    this.#queue.push(call)
+    const lane = this.#lanes.get(call.tableId) ?? { calls: new Set(), timeouts: 0 }
+    lane.calls.add(call)
+    this.#lanes.set(call.tableId, lane)
     this.#draining ??= this.#drain()
   }
 
@@ -111,33 +133,42 @@ export class Runner {
   async #drain(): Promise<void> {
     // Lets the calls of this turn gather.
     await undefined
-    while (this.#queue.length > 0) {
-      const calls = this.#queue
-      this.#queue = []
-      for (let next = 0; next < calls.length; )
-        next += await this.#runSome(calls.slice(next, next + BATCH_CALLS_MAX))
+    while (this.#lanes.size > 0) {
+      await this.#runSome(batchOf(this.#lanes.values()))
+      for (const { calls, timeouts } of [...this.#lanes.values()])
+        if (timeouts >= TIMEOUTS_MAX && !this.#parts.isPatient)
+          for (const call of [...calls]) this.#end(call, SKIPPED)
     }
     this.#draining = undefined
   }
 
-  /** Gives how many of the first calls it has done. */
-  async #runSome(calls: readonly Call[]): Promise<number> {
+  /** Does the first call, and as many more as begin within the time that one may take. */
+  async #runSome(calls: readonly Call[]): Promise<void> {
     let done = 0
     const host: Host = {
       ask: async (request) => (calls[done] as Call).ask(request),
-      done: (outcome) => (calls[done++] as Call).done(outcome),
+      done: (outcome) => this.#end(calls[done++] as Call, outcome),
     }
     const sandbox = await this.#sandbox()
     if ('cause' in sandbox) {
-      for (const call of calls) call.done(sandbox)
-      return calls.length
+      for (const call of calls) this.#end(call, sandbox)
+      return
     }
     try {
-      await sandbox.run(inputsOf(calls), host, { forMs: Number.POSITIVE_INFINITY })
+      await sandbox.run(inputsOf(calls), host, { forMs: this.#parts.limits.timeoutMs })
     } catch (error) {
-      calls[done++]?.done(this.#closed ? STOPPED : failureOf(error))
+      const call = calls[done]
+      if (call) this.#end(call, this.#closed ? STOPPED : failureOf(error))
     }
-    return done
+  }
+
+  #end(call: Call, outcome: Outcome): void {
+    const lane = this.#lanes.get(call.tableId) as Lane
+    lane.timeouts = typeof outcome !== 'string' && outcome.kind === 'timeout' ? lane.timeouts + 1 : 0
+    lane.calls.delete(call)
+    this.#lanes.delete(call.tableId)
+    if (lane.calls.size > 0) this.#lanes.set(call.tableId, lane)
+    call.done(outcome)
   }
 
   async #sandbox(): Promise<Sandbox | Failure> {
@@ -151,6 +182,19 @@ export class Runner {
       return this.#broken.failure
     }
   }
+}
+
+/** One call of each lane, then a second of each, and so on. */
+function batchOf(lanes: Iterable<Lane>): Call[] {
+  const batch: Call[] = []
+  const turns = Array.from(lanes, ({ calls }) => calls.values())
+  for (const rest of turns) {
+    const call = rest.next().value
+    if (!call) continue
+    if (batch.push(call) === BATCH_CALLS_MAX) break
+    turns.push(rest)
+  }
+  return batch
 }
 
 function inputsOf(calls: readonly Call[]): string[] {

@@ -18,6 +18,7 @@ const UNKNOWN_MAX = 5
 export function runScript(work: Work, runner: Runner): Promise<void> {
   return new Promise((resolve) =>
     runner.call({
+      tableId: work.table.id,
       input: () => inputOf(work),
       ask: (request) => answer(work, request),
       done(outcome) {

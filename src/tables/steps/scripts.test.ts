@@ -5,6 +5,7 @@ import { expect, test } from 'vitest'
 import { type JsonObject, stringifyJson } from '../../model/json.ts'
 import { formatProblem } from '../../model/problem.ts'
 import { inFolder } from '../../sandbox/testing/rig.ts'
+import type { Table } from '../catalog/table.ts'
 import { create, insert, recordsIn, TablesRig } from '../testing/rig.ts'
 import { checkScripts, compileStepScript } from './project-scripts.ts'
 import type { Step } from './step.ts'
@@ -106,6 +107,28 @@ test("a loop, a memory bomb and a huge result each cost one record's step", asyn
     ['loop', 'loop', null, 'The script was still computing after 150 ms.'],
     ['c', 'c', 'done'],
   ])
+})
+
+test("a script that keeps running out of time holds up neither its table's backlog nor another table", async () => {
+  const scriptLimits = { timeoutMs: 150, memoryBytes: 16 * 2 ** 20, outputBytes: 2 ** 16 }
+  const engine = await new TablesRig().open({ scriptLimits })
+  const steps = [await script(engine, 'shared', "while (record.source_payload === 'loop') {}")]
+  const stuck = await create(engine, 'stuck', { steps })
+  const other = await create(engine, 'other', { steps })
+  const ended: string[] = []
+  const apply = async (table: Table, payload: string): Promise<string> => {
+    const row = new Map([['source_payload', payload]])
+    await engine.transforms.apply(table, { tableId: table.id, row })
+    ended.push(table.name)
+    return row.get('log') ?? 'fine'
+  }
+  const backlog = Array.from({ length: 2000 }, () => apply(stuck, 'loop'))
+  expect(await apply(other, 'a')).toBe('fine')
+  const logs = await Promise.all(backlog)
+  expect(ended.indexOf('other')).toBeLessThan(5)
+  expect(logs.findIndex((log) => !log.includes('still computing'))).toBe(5)
+  expect(logs.filter((log) => log.includes('was not run'))).toHaveLength(1995)
+  expect(await apply(stuck, 'a')).toBe('fine')
 })
 
 test('a change to a package counts from the next record, also in another process', async () => {
