@@ -2,7 +2,7 @@ import { type ZodObject, z } from 'zod'
 import type { Engine } from '../../tables/engine.ts'
 import type { Cursors } from './cursors.ts'
 import type { Format } from './format.ts'
-import { parsed, shape } from './params.ts'
+import { parsed, type Synonyms, shape } from './params.ts'
 import type { Session } from './sessions.ts'
 
 export interface ActionContext {
@@ -24,7 +24,8 @@ export function action<Fields extends z.ZodRawShape>(
     params: z.output<ZodObject<Fields, z.core.$strict>>,
     context: ActionContext,
   ) => Outcome | Promise<Outcome>,
+  synonyms?: Synonyms<keyof Fields>,
 ): Action {
-  const schema = z.object({ params: shape(fields) })
+  const schema = z.object({ params: shape(fields, synonyms) })
   return (params, context) => run(parsed(schema, { params }).params, context)
 }

@@ -29,6 +29,7 @@ test('a reply has the envelope, and whatever is not understood is refused in it'
 
   const refusals: [Promise<Reply>, number, string][] = [
     [client.post('{"action":'), 90001, 'not a JSON object'],
+    [client.post('{"action":"x",}'), 90001, 'at character 15'],
     [client.post(Buffer.from('{"action":"\xff"}', 'latin1')), 90001, 'UTF-8'],
     [client.post(`{"requestId":${'['.repeat(20_000)}${']'.repeat(20_000)}}`), 90004, 'nested'],
     [client.post(`{"action":"pingSession"${' '.repeat(70_000)}}`), 12031, 'createSession'],

@@ -3,7 +3,7 @@ import { z } from 'zod'
 import type { Clock } from '../../model/clock.ts'
 import { isObject, type JsonObject, parseJson, stringifyJson } from '../../model/json.ts'
 import { nestingOf } from '../../model/json-text.ts'
-import { MillraceError } from '../../model/problem.ts'
+import { MillraceError, messageOf } from '../../model/problem.ts'
 import { suggest } from '../../model/suggest.ts'
 import type { Tables } from '../../tables/tables.ts'
 import type { Action, Outcome } from './action.ts'
@@ -38,7 +38,7 @@ const NAMES_BY_CASE = new Map(NAMES.map((name) => [name.toLowerCase(), name]))
 
 const envelope = shape({
   api: api.optional(),
-  apiVersion: z.string().optional(),
+  apiVersion: json.optional(),
   action: z.string(),
   params: json.default({}),
   authToken: z.string().default(''),
@@ -89,11 +89,9 @@ export class Api {
   #read(body: Buffer): JsonObject {
     const text = new TextDecoder().decode(body)
     if (body.length > STRANGER_BYTES_MAX && !this.#namesSession(text)) throw unknownSession()
-    const value = isUtf8(body) ? valueIn(text) : undefined
-    if (!isObject(value)) {
-      const fix = 'Send one such as {"action":"pingSession"}, in UTF-8.'
-      throw new MillraceError('usage', { code: 'bad-body', cause: 'the body is not a JSON object.', fix })
-    }
+    if (!isUtf8(body)) throw badBody('it is not UTF-8')
+    const value = valueIn(text)
+    if (!isObject(value)) throw badBody('it is another kind of value')
     const { nestingMax } = this.#parts
     if (nestingOf(text) <= nestingMax + ENVELOPE_LEVELS) return value
     const cause = `a value is nested more than ${nestingMax} levels deep.`
@@ -134,9 +132,22 @@ export class Api {
 function valueIn(text: string): unknown {
   try {
     return parseJson(text)
-  } catch {
-    return undefined
+  } catch (error) {
+    // The parser's own words may quote a password.
+    const [, position] = /at position (\d+)(?: \(.*\))?$/.exec(messageOf(error)) ?? []
+    throw badBody(
+      `its syntax is wrong${position === undefined ? '' : ` at character ${Number(position) + 1}`}`,
+    )
   }
+}
+
+function badBody(reason: string): MillraceError {
+  const fix = 'Send one such as {"action":"pingSession"}.'
+  return new MillraceError('usage', {
+    code: 'bad-body',
+    cause: `the body is not a JSON object: ${reason}.`,
+    fix,
+  })
 }
 
 function actionName(given: string): string {

@@ -4,26 +4,47 @@ import { type ZodType, z } from 'zod'
 import { isObject, type Json } from '../../model/json.ts'
 import { MillraceError } from '../../model/problem.ts'
 import { findingsOf } from '../../project/validate.ts'
+import { foldName } from '../../tables/catalog/table.ts'
 import { DATABASE_NAME, OWNER_NAME } from '../../tables/records/fields.ts'
 
 const PROBLEMS_MAX = 5
 
-/** An unknown key is refused, since ignoring it would mislead. */
-export function shape<Shape extends z.ZodRawShape>(fields: Shape) {
-  const withoutNulls = (value: unknown): unknown =>
-    isObject(value) ? Object.fromEntries(Object.entries(value).filter(([, each]) => each !== null)) : value
-  return z.preprocess(withoutNulls, z.strictObject(fields))
+/** For some names, the others that mean the same. */
+export type Synonyms<Name extends PropertyKey> = { readonly [name in Name]?: readonly string[] }
+
+/** An unknown key is refused, since ignoring it would mislead. So is a second key for the same thing. */
+export function shape<Shape extends z.ZodRawShape>(fields: Shape, synonyms: Synonyms<keyof Shape> = {}) {
+  const tidied = (value: unknown): unknown => {
+    if (!isObject(value)) return value
+    const given = Object.fromEntries(Object.entries(value).filter(([, each]) => each !== null))
+    for (const [name, others = []] of Object.entries(synonyms)) {
+      const other = others.find((key) => key in given)
+      if (other === undefined || name in given) continue
+      given[name] = given[other] as Json
+      delete given[other]
+    }
+    return given
+  }
+  return z.preprocess(tidied, z.strictObject(fields))
 }
 
-export function choice<const Name extends string>(names: readonly Name[]): ZodType<Name> {
+export function choice<const Name extends string>(
+  names: readonly Name[],
+  synonyms: Synonyms<NoInfer<Name>> = {},
+): ZodType<Name> {
+  const meanings = new Map(
+    names.flatMap((name) => [name, ...(synonyms[name] ?? [])].map((each) => [each.toLowerCase(), name])),
+  )
   const spelt = (value: unknown): unknown =>
-    names.find((name) => typeof value === 'string' && name.toLowerCase() === value.toLowerCase()) ?? value
+    (typeof value === 'string' ? meanings.get(value.toLowerCase()) : undefined) ?? value
   return z.preprocess(spelt, z.enum(names))
 }
 
 export const json = z.custom<Json>((value) => value !== undefined, { error: 'expected a value' })
-export const databaseName = choice([DATABASE_NAME]).optional()
-export const ownerName = choice([OWNER_NAME]).optional()
+/** `ctreeSQL` is the default database of FairCom's other servers. */
+export const databaseName = choice([DATABASE_NAME], { [DATABASE_NAME]: ['', 'ctreeSQL'] }).optional()
+/** All users share the tables, and each may give their own name. */
+export const ownerName = z.string().max(256).optional()
 
 /** What most actions take, and what their results say. */
 export const placeFields = { databaseName, ownerName }
@@ -53,6 +74,16 @@ export function parsed<Output>(schema: ZodType<Output>, value: unknown): Output 
   if (result.success) return result.data
   const findings = findingsOf(schema, value).slice(0, PROBLEMS_MAX)
   throw new MillraceError('usage', ...findings.map(({ code, cause, fix }) => ({ code, cause, fix })))
+}
+
+/** Names of fields are in any letter case, and the last of two would silently win. */
+export function requireDistinct(names: Iterable<string>, place: string): void {
+  const seen = new Set<string>()
+  for (const name of names) {
+    if (seen.has(foldName(name)))
+      throw badParams(`${place} has the field ${JSON.stringify(name.slice(0, 100))} twice.`, 'Give it once.')
+    seen.add(foldName(name))
+  }
 }
 
 export function badParams(cause: string, fix: string): MillraceError {

@@ -2,10 +2,12 @@ import { z } from 'zod'
 import { DEFAULT_RETENTION, RETENTION_UNITS, type Retention } from '../../tables/catalog/table.ts'
 import { choice } from './params.ts'
 
+const PLURALS = Object.fromEntries(RETENTION_UNITS.map((unit) => [unit, [`${unit}s`]]))
+
 export const retentionFields = {
   retentionPolicy: choice(['autoPurge', 'neverPurge']).optional(),
   retentionPeriod: z.int().min(1).max(100_000).optional(),
-  retentionUnit: choice([...RETENTION_UNITS, 'forever']).optional(),
+  retentionUnit: choice([...RETENTION_UNITS, 'forever'], PLURALS).optional(),
 }
 
 type Settings = z.output<z.ZodObject<typeof retentionFields>>

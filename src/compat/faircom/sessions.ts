@@ -13,7 +13,11 @@ const IDLE_SECONDS_MAX = 30 * 86_400
 
 export const api = choice(['admin', 'db', 'hub', 'mq', 'transform', ''])
 export const debug = choice(['none', 'min', 'max'])
-const idleSeconds = z.int().min(1).max(IDLE_SECONDS_MAX)
+/** 0 asks for no end, and gets the longest time. */
+const idleSeconds = z
+  .int()
+  .min(0)
+  .transform((seconds) => Math.min(seconds || IDLE_SECONDS_MAX, IDLE_SECONDS_MAX))
 
 export const logInParams = shape({
   username: z.string().max(256).default(''),

@@ -67,6 +67,6 @@ function stepOf(given: z.output<typeof step>, at: number): Step {
     return { field: fieldName, path: recordPath, ...type }
   })
   return method === 'jsonToDifferentTableFields'
-    ? { name, method, table: targetTableName, map }
+    ? { name, method, table: targetTableName, addsFields: true, map }
     : { name, method, map }
 }

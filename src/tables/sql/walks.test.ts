@@ -63,6 +63,7 @@ test('filters know text, null, long decimals, times and JSON, and refuse what th
     ['qty IS NULL || qty == 0', [2, 3]],
     ['qty != null && qty is not null', [1, 3]],
     ['qty != 7', [3]],
+    ["qty = 7 OR qty <> 7 and name = 'nut'", [1, 3]],
     ['qty / 2 == 3 && qty / 2.0 == 3.5', [1]],
     ['price > 1', [1, 3]],
     ['price == -0.12345678901234567890123', [2]],
@@ -77,7 +78,7 @@ test('filters know text, null, long decimals, times and JSON, and refuse what th
   for (const [filter, ids] of selections) expect(await matching(engine, filter), filter).toEqual(ids)
 
   const refusals: [string, string][] = [
-    ['qty = 3', 'at character 5, an operator should be where = is'],
+    ['qty ? 3', 'at character 5, an operator should be where ? is'],
     ['qty > 3; DROP TABLE stock', 'at character 8'],
     ['name == "open', 'at character 9'],
     ['(qty > 3', 'it ends where ")" should follow'],

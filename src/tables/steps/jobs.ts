@@ -11,7 +11,7 @@ import { checkCount, unknownRecord } from './trials.ts'
 
 const CHOSEN_MAX = 10_000
 /** A rerun of up to this many chosen records is done before it is answered. */
-const AT_ONCE_MAX = 1000
+export const AT_ONCE_MAX = 1000
 const COPY_SUFFIX = '_test'
 const NOUNS = { trial: 'trial on all records', rerun: 'rerun' }
 

@@ -16,6 +16,8 @@ describe('jsonToTableFields', () => {
       last: ['source_payload.list[last]', 'varchar'],
       before: ['source_payload.list[last-1]', 'bit'],
       odd: ['source_payload["a.\\"b"]', 'json'],
+      single: [`source_payload['a."b'][0]`, 'integer'],
+      dotted: ['source_payload."a.\\"b"[0]', 'integer'],
       inherited: ['source_payload.constructor', 'json'],
       again: ['tiny', 'json'],
     } satisfies Parameters<typeof toFields>[0]
@@ -26,7 +28,7 @@ describe('jsonToTableFields', () => {
     await insert(engine, 't', { source_payload: payload })
     const [record] = recordsIn(engine, 't') as [JsonObject]
     expect(stringifyJson(Object.keys(pairs).map((name) => record[name]))).toBe(
-      '[9007199254740993,0.12345678901234567890123,1e-20,"z",true,[1],null,1e-20]',
+      '[9007199254740993,0.12345678901234567890123,1e-20,"z",true,[1],1,1,null,1e-20]',
     )
     expect(record).toMatchObject({ error: false, log: null, debug: null, metadata: null })
   })
@@ -192,6 +194,7 @@ test('steps that cannot run are refused with a cause and a fix, and add nothing'
     [toFields({ speed: 'source_paylod.rpm' }), 'Did you mean "source_payload"?'],
     [toFields({ speed: 'source_payload..a' }), 'is not a path'],
     [toFields({ speed: '$.a' }), 'is not a path'],
+    [toFields({ speed: 'source_payload.*.a' }), 'is not a path'],
     [toFields({ out: 'speed.a' }), 'the integer field "speed" holds no JSON'],
     [toFields({ speed: ['out', 'double'] }), 'is integer, not double'],
     [toFields({ source_payload: 'out' }), 'cannot set the field "source_payload"'],

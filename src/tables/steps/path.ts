@@ -1,4 +1,5 @@
-// FairCom's paths: a field, then `.name`, `[0]`, `[last]` or `[last-1]`. `["any name"]` is ours.
+// FairCom's paths: a field, then `.name`, `[0]`, `[last]` or `[last-1]`. Any name may be quoted, as in
+// `["a.b"]`, `['a.b']` or `."a.b"`.
 
 import { fieldOf, isObject, type Json, type Path, setField } from '../../model/json.ts'
 
@@ -11,7 +12,12 @@ export interface RecordPath {
 /** A write pads an array with nulls, and so must not reach far. */
 export const WRITTEN_INDEX_MAX = 9999
 const PARTS_MAX = 100
-const PART = /\.([^.[\]]+)|\[(?:(\d{1,9})|last(?:-(\d{1,9}))?|("(?:[^"\\]|\\["\\])*"))\]/y
+const QUOTED = /"(?:[^"\\]|\\["\\])*"|'(?:[^'\\]|\\['\\])*'/.source
+/** A bare `*` would be a wildcard in JSONPath, and so is no name. */
+const PART = new RegExp(
+  String.raw`\.(?:(${QUOTED})|(?!\*(?:$|[.[]))([^.[\]]+))|\[(?:(\d{1,9})|last(?:-(\d{1,9}))?|(${QUOTED}))\]`,
+  'y',
+)
 
 /** Undefined if it is no path. */
 export function parsePath(text: string): RecordPath | undefined {
@@ -21,7 +27,7 @@ export function parsePath(text: string): RecordPath | undefined {
     PART.lastIndex = at
     const match = PART.exec(source)
     if (!match || parts.length > PARTS_MAX) return undefined
-    const [, name, index, back = '0', quoted] = match
+    const [, afterDot, name, index, back = '0', quoted = afterDot] = match
     const number = index === undefined ? -1 - Number(back) : Number(index)
     parts.push(name ?? quoted?.slice(1, -1).replace(/\\(.)/g, '$1') ?? number)
   }

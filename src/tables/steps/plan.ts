@@ -72,7 +72,7 @@ class Planner {
       report({ path: [], code: 'bad-mapping', cause, fix: `Map from 1 to ${MAPPINGS_MAX}.` })
       return
     }
-    if (step.method === 'jsonToDifferentTableFields') this.#addInsert(step.table, step.map, report)
+    if (step.method === 'jsonToDifferentTableFields') this.#addInsert(step, report)
     else
       for (const mapping of step.map) {
         const reportHere = reportUnder(report, mapping.field)
@@ -81,7 +81,7 @@ class Planner {
       }
   }
 
-  #addInsert(name: string, map: readonly Mapping[], report: Report): void {
+  #addInsert({ table: name, map, addsFields }: Extract<Step, { table: string }>, report: Report): void {
     const outline = this.#context.tableNamed(name)
     const problem = outline ? undefined : tableNameProblem(name)
     const cycle = this.#wayBack(name, new Set())
@@ -94,8 +94,10 @@ class Planner {
       const key = foldName(outline?.name ?? name)
       const target = this.#targets.get(key) ?? new Fields(name, outline?.fields ?? this.#own.standard)
       this.#targets.set(key, target)
-      for (const mapping of map)
-        this.#addRead(mapping, target, isWritable, reportUnder(report, 'fields', mapping.field))
+      for (const mapping of map) {
+        const type = mapping.type ?? (addsFields && !target.find(mapping.field) ? 'variant' : undefined)
+        this.#addRead({ ...mapping, type }, target, isWritable, reportUnder(report, 'fields', mapping.field))
+      }
     }
   }
 

@@ -21,6 +21,8 @@ export type Step = { readonly name?: string | undefined } & (
   | {
       readonly method: 'jsonToDifferentTableFields'
       readonly table: string
+      /** A field that the table lacks is added even if its mapping has no type, as a variant. */
+      readonly addsFields?: boolean | undefined
       readonly map: readonly Mapping[]
     }
 )

@@ -64,6 +64,37 @@ test('tables are made, altered, described, listed and deleted', async () => {
   expect(await tableNames(client)).toEqual(['declared'])
 })
 
+test('a step makes the table and the fields that it fills, and common spellings are understood', async () => {
+  const { client } = await serve()
+  await client.logIn({ defaultDatabaseName: 'ctreeSQL', idleConnectionTimeoutSeconds: 0 })
+  const copying = (name: string) =>
+    mapping('jsonToDifferentTableFields', name, `source_payload.${name}`, { targetTableName: 'speeds' })
+  await client.run('createIntegrationTable', {
+    tableName,
+    databaseName: '',
+    ownerName: 'line1',
+    fields: [{ name: 'note', type: 'VARCHAR(65500)' }],
+    retentionUnit: 'weeks',
+    transformSteps: [copying('rpm')],
+  })
+  await client.run('alterIntegrationTable', { tableName, transformSteps: [copying('rpm'), copying('axis')] })
+  await client.run('insertRecords', { tableName, sourceData: [{ source_payload: { rpm: 1.5, axis: 'x' } }] })
+  expect((await client.run('getRecordsByTable', { tableName: 'speeds' })).data).toMatchObject([
+    { rpm: 1.5, axis: null, source_table: tableName, source_id: 1 },
+    { rpm: null, axis: 'x', source_table: tableName, source_id: 1 },
+  ])
+  const [source, target] = (await client.run('describeIntegrationTables')).data
+  expect([source.retentionUnit, source.fields.at(-1), target.fields.at(-1)]).toMatchObject([
+    'week',
+    { name: 'note', type: 'varchar', length: 65500 },
+    { name: 'axis', type: 'variant' },
+  ])
+  expect(await tableNames(client, { databaseNameFilter: 'faircom' })).toEqual([tableName, 'speeds'])
+  expect(await tableNames(client, { databaseNameFilter: 'other' })).toEqual([])
+  const addFields = ['a', 'A'].map((name) => ({ name, type: 'bit' }))
+  await expect(client.run('alterIntegrationTable', { tableName, addFields })).rejects.toThrow('twice')
+})
+
 test('a topic gets a table, renames it, keeps what is left out, and holds it until it is deleted', async () => {
   const client = await (await serve({ tables: { declared: { topics: ['plant/+/temp'] } } })).client.logIn()
   const topic = 'faircomAdmin/topics'
@@ -80,6 +111,9 @@ test('a topic gets a table, renames it, keeps what is left out, and holds it unt
     { persistence: { tableName: 'declared', outputPayloadField: 'source_payload' } },
     { persistence: { tableName: 'declared' } },
   ])
+  expect(await client.run('configureTopic', { topic, outputPayloadField: '' })).toMatchObject({
+    outputPayloadField: 'source_payload',
+  })
   await expect(client.run('configureTopic', { topic, outputPayloadField: 'nope' })).rejects.toThrow(
     'no field',
   )
@@ -118,6 +152,7 @@ test('records go in and come out whole, in every format', async () => {
     [{ sourceData: [{ raw: 'AP8=' }] }, 'not written as hex'],
     [{ binaryFormat: 'byteArray', sourceData: [{ raw: [256] }] }, 'not written as byteArray'],
     [{ fieldNames: ['note'], sourceData: [['a', 'b']] }, 'one name for each value'],
+    [{ sourceData: [{ note: 'a', NOTE: 'b' }] }, 'has the field "NOTE" twice'],
     [{ dataFormat: 'objects', sourceData: [['a']] }, 'expected an object'],
     [{ sourceData: [{}] }, 'Did you mean "note"?', { includeFields: ['nte'] }],
   ]
@@ -238,9 +273,10 @@ test('code packages are steps, which can be tested and rerun', async () => {
     recordBeforeBeingTransformed: { id: 3, twice: 6 },
     recordAferBeingTransformed: { id: 3, twice: 60, source_payload: { rpm: 3 } },
   })
-  const { data } = await attempt('specificRecords', { ids: [2, '1'] })
+  const { data } = await attempt('specificRecords', { recordIds: [2, '1'] })
   expect(data.map((pair: Reply) => pair.recordAferBeingTransformed.twice)).toEqual([40, 20])
   await expect(attempt('specificRecords')).rejects.toThrow('params.ids')
+  await expect(attempt('specificRecords', { ids: [1], recordIds: [2] })).rejects.toThrow('"recordIds"')
 
   const { jobs } = await project.context.tables.engine()
   expect(await attempt('allRecords')).toMatchObject({
@@ -262,8 +298,7 @@ test('code packages are steps, which can be tested and rerun', async () => {
   const rerun = (scope: string) => client.run('rerunIntegrationTableTransformSteps', { tableName, scope })
   await rerun('firstRecord')
   expect(await twices()).toEqual([20, 4, 6])
-  await rerun('allRecords')
-  await jobs.finish(tableName)
+  expect(await rerun('all')).toMatchObject({ transformStatus: 'done', transformRecordCount: 3 })
   expect(await twices()).toEqual([20, 40, 60])
 
   await client.run('alterCodePackage', { codeName, codeStatus: 'inactive' })

@@ -9,13 +9,13 @@ const INACTIVE: readonly unknown[] = ['inactive', 'deleted']
 const KIND = { codeLanguage: 'javascript', codeType: 'integrationTableTransform' } as const
 const DEFAULTS = { codeStatus: 'active', description: '', comment: '', metadata: {} }
 
-const codeFormat = choice(['utf8']).optional()
+const codeFormat = choice(['utf8'], { utf8: ['utf-8'] }).optional()
 
 const packageFields = {
   ...placeFields,
   codeName: z.string(),
   codeLanguage: choice([KIND.codeLanguage]).optional(),
-  codeType: choice([KIND.codeType]).optional(),
+  codeType: choice([KIND.codeType], { [KIND.codeType]: ['transform'] }).optional(),
   codeStatus: choice(STATUSES).optional(),
   codeFormat,
   description: z.string().optional(),

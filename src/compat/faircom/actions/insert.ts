@@ -6,7 +6,7 @@ import { isBinary } from '../../../tables/records/cells.ts'
 import type { Values } from '../../../tables/records/intake.ts'
 import { action } from '../action.ts'
 import { binaryFormat, cellsOf, columnsOf, type Format, pageText, RowWriter } from '../format.ts'
-import { badParams, choice, placeFields } from '../params.ts'
+import { badParams, choice, placeFields, requireDistinct } from '../params.ts'
 
 /** The reply shows so many of the new records. */
 const SHOWN_MAX = 1000
@@ -32,7 +32,12 @@ const insertRecords = action(insertFields, async (params, { engine, session, for
   for (const [at, record] of params.sourceData.entries()) {
     const place = `params.sourceData.${at}`
     const bytesAs = params.binaryFormat ?? session.defaultBinaryFormat
-    records.push(withBytes(entriesOf(record, params, place), target, bytesAs, place))
+    const entries = entriesOf(record, params, place)
+    requireDistinct(
+      entries.map(([name]) => name),
+      place,
+    )
+    records.push(withBytes(entries, target, bytesAs, place))
     await breathe()
   }
   const ids = await intake.insert(target.name, records, params.topic)

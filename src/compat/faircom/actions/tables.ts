@@ -1,13 +1,24 @@
 import { z } from 'zod'
+import { isObject } from '../../../model/json.ts'
 import { MillraceError } from '../../../model/problem.ts'
 import type { Alteration } from '../../../tables/catalog/editor.ts'
 import type { Table } from '../../../tables/catalog/table.ts'
 import { unknownField } from '../../../tables/catalog/topics.ts'
 import type { Engine } from '../../../tables/engine.ts'
-import { FIELD_TYPES, type FieldSpec } from '../../../tables/records/fields.ts'
+import { FIELD_TYPES, type FieldSpec, isSized } from '../../../tables/records/fields.ts'
 import { action } from '../action.ts'
 import { describeField } from '../format.ts'
-import { choice, databaseName, json, listed, listingFields, PLACE, placeFields, shape } from '../params.ts'
+import {
+  choice,
+  databaseName,
+  json,
+  listed,
+  listingFields,
+  PLACE,
+  placeFields,
+  requireDistinct,
+  shape,
+} from '../params.ts'
 import { describeRetention, retentionFields, retentionOf } from '../retention.ts'
 import { describeStep, stepsOf, transformSteps } from '../steps.ts'
 import { describeProgress } from './transforms.ts'
@@ -19,8 +30,11 @@ const fieldSettings = {
   nullable: z.boolean().optional(),
   indexed: z.boolean().optional(),
 }
-const newField = shape({ ...fieldSettings, type: choice(FIELD_TYPES) })
-const changedField = shape({ ...fieldSettings, type: choice(FIELD_TYPES).optional() })
+const newField = z.preprocess(withLengthApart, shape({ ...fieldSettings, type: choice(FIELD_TYPES) }))
+const changedField = z.preprocess(
+  withLengthApart,
+  shape({ ...fieldSettings, type: choice(FIELD_TYPES).optional() }),
+)
 
 const tableFields = {
   ...placeFields,
@@ -34,7 +48,7 @@ const tableFields = {
 const createIntegrationTable = action(
   { ...tableFields, fields: z.array(newField).default([]) },
   async (params, { engine }) => {
-    const alteration = { ...alterationOf(params), fields: params.fields.map(specOf) }
+    const alteration = { ...alterationOf(params), fields: specsOf(params.fields) }
     await engine.file.write(() => engine.editor.create(params.tableName, alteration))
     return {}
   },
@@ -56,24 +70,28 @@ const alterIntegrationTable = action(
         if (!field) throw unknownField(table, change.name)
         return { ...field, ...change }
       })
-      const fields = [...params.addFields, ...changed].map(specOf)
+      const fields = specsOf([...params.addFields, ...changed])
       const alteration = { ...alterationOf(params, table), name: params.newTableName, fields }
       return describeTable(engine, engine.editor.alter(table, alteration))
     }),
 )
 
 const listIntegrationTables = action(
-  { ...placeFields, ...listingFields, databaseNameFilter: databaseName },
+  { ...placeFields, ...listingFields, databaseNameFilter: z.string().default('') },
   (params, { engine }) => {
+    const filter = params.databaseNameFilter
+    if (!PLACE.databaseName.startsWith(filter) && !databaseName.safeParse(filter).success) return { data: [] }
     const names = engine.catalog.tables.map(({ name }) => name).sort()
     return { data: listed(names, String, params).map((tableName) => ({ ...PLACE, tableName })) }
   },
 )
 
 const describeIntegrationTables = action(
-  { ...placeFields, tables: z.array(shape({ ...placeFields, tableName: z.string() })) },
+  { ...placeFields, tables: z.array(shape({ ...placeFields, tableName: z.string() })).optional() },
   ({ tables }, { engine }) => {
-    const distinct = new Set(tables.map(({ tableName }) => engine.catalog.get(tableName)))
+    const distinct = new Set(
+      tables?.map(({ tableName }) => engine.catalog.get(tableName)) ?? engine.catalog.tables,
+    )
     return { data: [...distinct].map((table) => describeTable(engine, table)) }
   },
 )
@@ -113,8 +131,21 @@ function alterationOf(params: z.output<z.ZodObject<typeof tableFields>>, table?:
 }
 
 /** A number's length and scale would only round it, and it is kept whole. */
-function specOf({ name, type, length, nullable, indexed }: FieldSpec): FieldSpec {
-  return { name, type, length: /char|binary|json|variant/.test(type) ? length : undefined, nullable, indexed }
+function specsOf(fields: readonly FieldSpec[]): FieldSpec[] {
+  requireDistinct(
+    fields.map(({ name }) => name),
+    'the request',
+  )
+  return fields.map(({ name, type, length, nullable, indexed }) => {
+    return { name, type, length: isSized({ name, type }) ? length : undefined, nullable, indexed }
+  })
+}
+
+/** FairCom's documentation also writes a type with its length, as `varchar(64)`. */
+function withLengthApart(field: unknown): unknown {
+  if (!isObject(field) || typeof field.type !== 'string') return field
+  const [, type, length] = /^(\w+) ?\((\d{1,10})(?:, ?\d+)?\)$/.exec(field.type) ?? []
+  return type === undefined ? field : { ...field, type, length: field.length ?? Number(length) }
 }
 
 function describeTable(engine: Engine, table: Table): object {

@@ -2,6 +2,7 @@ import { z } from 'zod'
 import { MillraceError } from '../../../model/problem.ts'
 import { isTopicName } from '../../../mqtt/topic.ts'
 import { type Catalog, type Route, routeTo } from '../../../tables/catalog/catalog.ts'
+import { PAYLOAD } from '../../../tables/records/fields.ts'
 import { action } from '../action.ts'
 import { choice, listed, listingFields, PLACE, placeFields } from '../params.ts'
 import { describeRetention, retentionFields, retentionOf } from '../retention.ts'
@@ -18,12 +19,8 @@ const configureTopic = action(
   },
   (params, { engine }) =>
     engine.file.write(() => {
-      const {
-        topic,
-        tableName: table,
-        outputPayloadField: output,
-        maxDeliveryRatePerSecond: ratePerSecond,
-      } = params
+      const { topic, tableName: table, maxDeliveryRatePerSecond: ratePerSecond } = params
+      const output = params.outputPayloadField === '' ? PAYLOAD : params.outputPayloadField
       engine.topics.configure(topic, { table, output, ratePerSecond, retention: retentionOf(params) })
       return settingsOf(engine.catalog, topic)
     }),

@@ -2,13 +2,29 @@ import { z } from 'zod'
 import { stringifyJson } from '../../../model/json.ts'
 import { MillraceError } from '../../../model/problem.ts'
 import type { Engine } from '../../../tables/engine.ts'
-import type { Progress } from '../../../tables/steps/jobs.ts'
+import { AT_ONCE_MAX, type Progress } from '../../../tables/steps/jobs.ts'
 import { action } from '../action.ts'
 import { cellsOf, columnsOf, RowWriter } from '../format.ts'
 import { badParams, choice, placeFields } from '../params.ts'
 import { stepsOf, transformSteps } from '../steps.ts'
 
 const SCOPES = ['firstRecord', 'lastRecord', 'specificRecords', 'allRecords', 'stop'] as const
+const scope = choice(SCOPES, {
+  firstRecord: ['first'],
+  lastRecord: ['last'],
+  specificRecords: ['specific', 'specificRecord', 'chosenRecords', 'selectedRecords'],
+  allRecords: ['all'],
+})
+
+/** FairCom's documentation does not say what the list of ids is called. */
+const ID_LISTS = [
+  'recordIds',
+  'recordIDs',
+  'specificRecords',
+  'specificRecordIds',
+  'testRecordIds',
+  'records',
+]
 
 /** With `numberFormat: string`, ids reach a client as text. */
 const id = z.preprocess((value) => (typeof value === 'string' ? Number(value) : value), z.int().min(1))
@@ -19,7 +35,7 @@ const testIntegrationTableTransformSteps = action(
   {
     ...recordsFields,
     transformSteps,
-    testTransformScope: choice(SCOPES),
+    testTransformScope: scope,
     testTableName: z.string().optional(),
   },
   async (params, { engine, format }) => {
@@ -39,17 +55,21 @@ const testIntegrationTableTransformSteps = action(
     const data = `"data":[${pairs.map((pair) => `{${pair}}`)}]`
     return `{${[...pairs.slice(0, 1), data, `"fields":${stringifyJson(writer.fields)}`]}}`
   },
+  { ids: ID_LISTS, testTransformScope: ['scope'] },
 )
 
 const rerunIntegrationTableTransformSteps = action(
-  { ...recordsFields, scope: choice(SCOPES) },
+  { ...recordsFields, scope },
   async ({ tableName, scope, ids }, { engine }) => {
     checkIds(scope, ids)
     if (scope === 'stop') return describeProgress(await engine.jobs.stop(tableName, 'rerun'))
     const chosen =
       scope === 'allRecords' ? undefined : (ids ?? [idAtEnd(engine, tableName, scope === 'lastRecord')])
-    return describeProgress(await engine.jobs.rerun(tableName, { ids: chosen }))
+    const progress = await engine.jobs.rerun(tableName, { ids: chosen })
+    const isShort = progress.state === 'running' && progress.recordsTotal <= AT_ONCE_MAX
+    return describeProgress(isShort ? await engine.jobs.finish(tableName) : progress)
   },
+  { ids: ID_LISTS },
 )
 
 export const transformActions = { testIntegrationTableTransformSteps, rerunIntegrationTableTransformSteps }

@@ -20,7 +20,10 @@ const LEVELS = [
 ]
 
 const TOKEN =
-  /(?<number>0[xX][\da-fA-F]+|(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)|(?<name>[\p{L}_][\p{L}\p{N}_]*(?:\.[\p{L}_][\p{L}\p{N}_]*|\[\d+\])*)|(?<text>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|[=!<>]=|&&|\|\||\S/gsu
+  /(?<number>0[xX][\da-fA-F]+|(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?)|(?<name>[\p{L}_][\p{L}\p{N}_]*(?:\.[\p{L}_][\p{L}\p{N}_]*|\[\d+\])*)|(?<text>"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')|[=!<>]=|<>|&&|\|\||\S/gsu
+
+/** SQL's spellings. Its NOT is left out, as that binds more loosely than `!`. */
+const SYNONYMS = new Map(Object.entries({ '=': '==', '<>': '!=', and: '&&', or: '||' }))
 
 const ESCAPES: Readonly<Record<string, string>> = {
   n: '\n',
@@ -129,7 +132,8 @@ class Parser {
   }
 
   #take(...wanted: string[]): string | undefined {
-    const token = this.#tokens[this.#at]?.[0].toLowerCase() ?? ''
+    const written = this.#tokens[this.#at]?.[0].toLowerCase() ?? ''
+    const token = SYNONYMS.get(written) ?? written
     if (!wanted.includes(token)) return undefined
     this.#at++
     return token
