@@ -11,7 +11,7 @@ import { choice, databaseName, ownerName, PLACE, shape } from './params.ts'
 const SESSIONS_MAX = 1000
 const IDLE_SECONDS_MAX = 30 * 86_400
 
-export const api = choice(['admin', 'db', 'hub', 'mq', 'transform', ''])
+export const api = choice(['admin', 'db', 'hub', 'mq', 'transform'], { hub: [''] })
 export const debug = choice(['none', 'min', 'max'])
 /** 0 asks for no end, and gets the longest time. */
 const idleSeconds = z
