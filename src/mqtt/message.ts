@@ -31,6 +31,11 @@ export interface Message extends Publication {
   readonly ratePerSecondMax?: number
 }
 
+/** Large bytes are not copied for each subscriber: all connections are sent the same buffer. */
+export function isLarge(bytes: Buffer): boolean {
+  return bytes.length >= 16 * 1024
+}
+
 /** The whole seconds that a message has left, rounded up: 0 once it has expired, undefined if it never does. */
 export function secondsLeft({ properties, receivedAtMs }: Message, nowMs: number): number | undefined {
   if (properties.expirySeconds === undefined) return undefined

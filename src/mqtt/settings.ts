@@ -116,6 +116,9 @@ export const mqttFields = {
     .optional()
     .describe('The longest that a session is kept while its client is away. Without it, as long as it asks.'),
   sessionsMax: z.int().min(0).default(100_000).describe('The most sessions that outlast their connection.'),
+  sessionMemoryMax: byteSize
+    .prefault('512MiB')
+    .describe('About the most memory that the subscriptions and wills of all sessions take.'),
 }
 
 export const mqttSettings = z.strictObject(mqttFields).describe('The MQTT broker.')

@@ -36,6 +36,13 @@ describe.each(TRANSPORTS)('over %s', (transport) => {
     },
   )
 
+  test('large and small packets keep their order', async () => {
+    const { client } = await (await Site.start()).connect(transport)
+    const sizes = [1, 20_000, 20_000, 2, 3, 20_000, 4]
+    client.send(...sizes.map((size) => publish('a', size)))
+    for (const size of sizes) expect((await client.expect('publish')).payload).toHaveLength(size)
+  })
+
   test('a header that announces too much closes that connection only, with the reason', async () => {
     const site = await Site.start({ packetSizeMax: '1KiB' })
     const other = await site.connect(transport)

@@ -5,6 +5,7 @@ import { type Clock, systemClock } from '../../model/clock.ts'
 import type { Logger } from '../../model/logger.ts'
 import { MillraceError, messageOf, type Problem } from '../../model/problem.ts'
 import { checkMqtt, type MqttSettings } from '../settings.ts'
+import { Bulk } from './bulk.ts'
 import { loadTls, warnIfOutOfDate } from './certificates.ts'
 import { type Endpoint, endpointsOf } from './endpoints.ts'
 import { Gate } from './gate.ts'
@@ -46,7 +47,7 @@ export async function listen({
   const tls = settings.tls && (await loadTls(settings.tls, folder))
   if (tls) warnIfOutOfDate(tls.cert, clock.nowMs(), logger)
   const gate = new Gate(settings, clock, logger)
-  const shared = { packetBytesMax: settings.packetSizeMax, accept, logger, roll: gate }
+  const shared = { packetBytesMax: settings.packetSizeMax, accept, logger, bulk: new Bulk(), roll: gate }
   const servers: Server[] = []
   const urls: string[] = []
   const close = async (): Promise<void> => {

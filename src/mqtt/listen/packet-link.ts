@@ -1,8 +1,10 @@
 import type { Socket } from 'node:net'
 import type { Logger } from '../../model/logger.ts'
+import { isLarge } from '../message.ts'
 import { encode } from '../wire/encode.ts'
 import { type Packet, Refusal, type Version } from '../wire/packets.ts'
 import { PacketReader } from '../wire/reader.ts'
+import type { Bulk } from './bulk.ts'
 import type { Accept, Link, LinkHandler, Transport } from './link.ts'
 
 /** Unsent bytes from which a link is congested. */
@@ -31,6 +33,7 @@ export interface LinkContext {
   readonly packetBytesMax: number
   readonly accept: Accept
   readonly logger: Logger
+  readonly bulk: Bulk
   readonly roll: {
     opened(link: Link): void
     /** Its CONNECT has come. */
@@ -91,7 +94,7 @@ export class PacketLink implements Link {
     if (this.#corked) this.#corked.push(bytes)
     else {
       this.#corked = [bytes]
-      process.nextTick(() => this.#flush())
+      process.nextTick(() => this.#flushInTurn())
     }
     this.#corkedBytes += bytes.length
     if (this.#overrunBytes !== undefined) this.#overrunBytes += bytes.length
@@ -185,15 +188,28 @@ export class PacketLink implements Link {
     else this.#carrier.resume()
   }
 
-  #flush(): void {
+  #flushInTurn(): void {
+    if (this.#corked?.some(isLarge)) this.#context.bulk.add(() => this.#flush())
+    else this.#flush()
+  }
+
+  /** Small packets are joined, and large bytes go as they are. Says how many bytes there were. */
+  #flush(): number {
     const corked = this.#corked
-    if (!corked) return
-    const bytes = corked.length === 1 ? (corked[0] as Buffer) : Buffer.concat(corked, this.#corkedBytes)
+    const count = this.#corkedBytes
     this.#corked = undefined
     this.#corkedBytes = 0
-    if (!this.#carrier.writable) return
+    if (!corked || !this.#carrier.writable) return 0
+    let start = 0
+    for (let end = 1; end < corked.length; end++) {
+      if (!isLarge(corked[end - 1] as Buffer) && !isLarge(corked[end] as Buffer)) continue
+      this.#carrier.write(joined(corked.slice(start, end)))
+      start = end
+    }
+    const bytes = joined(start === 0 ? corked : corked.slice(start))
     // Waiting for the next turn keeps a quick reader of a long backlog from having the event loop to itself.
     this.#carrier.write(bytes, this.isCongested ? () => setImmediate(() => this.#checkDrained()) : undefined)
+    return count
   }
 
   #checkDrained(): void {
@@ -217,6 +233,10 @@ export class PacketLink implements Link {
     this.#context.roll.closed(this)
     this.#guarded(() => this.#handler.closed())
   }
+}
+
+function joined(pieces: readonly Buffer[]): Buffer {
+  return pieces.length === 1 ? (pieces[0] as Buffer) : Buffer.concat(pieces)
 }
 
 function ignore(): void {}

@@ -28,12 +28,23 @@ describe('CONNECT', () => {
     [{ properties: { authenticationMethod: 'SCRAM-SHA-1' } }, Reason.badAuthenticationMethod],
     [{ will: willOf('denied') }, Reason.notAuthorized],
     [lasting('one too many'), Reason.quotaExceeded],
-  ])('%j is refused', async (fields, reason) => {
+    [{ clientId: 'é'.repeat(513) }, Reason.clientIdentifierNotValid],
+  ])('%# is refused', async (fields, reason) => {
     const rig = await BrokerRig.start({ sessionsMax: 1, anonymous: { deny: { publish: ['wills'] } } })
     await (await rig.connect(lasting('s'))).disconnect()
     const peer = await rig.connect(fields)
     expect([peer.connack.reason, await peer.lastPackets()]).toEqual([reason, []])
     expect((await rig.connect(lasting('s'))).connack.sessionPresent).toBe(true)
+  })
+
+  it('with a delayed will is refused while those that wait fill the memory for sessions', async () => {
+    const rig = await BrokerRig.start({ sessionMemoryMax: '1KiB' })
+    await (await rig.connect({ ...lasting('a'), will: willOf('x'.repeat(1024), 60) })).vanish()
+    const reasonFor = async (clientId: string, delaySeconds: number) =>
+      (await rig.connect({ ...lasting(clientId), will: willOf('x', delaySeconds) })).connack.reason
+    expect([await reasonFor('b', 60), await reasonFor('c', 0)]).toEqual([Reason.quotaExceeded, 0])
+    rig.clock.advance(60_000)
+    expect(await reasonFor('b', 60)).toBe(0)
   })
 
   it('is answered before the packets that were sent with it', async () => {
@@ -333,4 +344,15 @@ describe('rights', () => {
     expect(guess.connack.reason).toBe(Reason.badUserNameOrPassword)
     expect(await owner.publish('t', 'still here')).toBe(0)
   })
+})
+
+it.each([
+  [256, 500, 'puback'],
+  [257, 1, 'disconnect'],
+  [3, 50_000, 'disconnect'],
+])('answers %i user properties of %i bytes with %s', async (count, size, type) => {
+  const peer = await (await BrokerRig.start()).connect()
+  const userProperties = numbered(count).map((name) => [name, 'x'.repeat(size)] as const)
+  peer.send(publishOf('t', 'x', { properties: { userProperties } }))
+  expect(await peer.raw.next()).toMatchObject({ type, reason: type === 'puback' ? 0 : Reason.quotaExceeded })
 })

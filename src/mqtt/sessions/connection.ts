@@ -21,6 +21,8 @@ import { subscribeAll, subscribeFault } from './subscribing.ts'
 
 /** One connection's share of a batch, so that a flood from one client leaves room for the others. */
 const BATCH_PACKETS_MAX = 1024
+/** What a filter weighs in its batch. One packet may list hundreds of thousands that change nothing. */
+const FILTER_BYTES = 128
 
 /** A client from its accepted CONNECT on. */
 export class Connection implements LinkHandler, Holder, Waiter, Watched {
@@ -160,6 +162,7 @@ export class Connection implements LinkHandler, Holder, Waiter, Watched {
   #subscribe(packet: Subscribe): void {
     const fault = subscribeFault(packet, this.#link.version)
     if (fault) throw fault
+    this.#hub.context.journal.weigh(packet.subscriptions.length * FILTER_BYTES)
     const verdicts = subscribeAll(this.#hub, this.#session, packet)
     const reasonString = verdicts.find(({ sentence }) => sentence)?.sentence
     if (reasonString) {
@@ -178,6 +181,7 @@ export class Connection implements LinkHandler, Holder, Waiter, Watched {
   }
 
   #unsubscribe({ id, filters }: Unsubscribe): void {
+    this.#hub.context.journal.weigh(filters.length * FILTER_BYTES)
     const reasons = filters.map((filter) =>
       this.#hub.router.unsubscribe(this.#session, filter) ? Reason.success : Reason.noSubscriptionExisted,
     )

@@ -44,6 +44,23 @@ describe('subscriptions', () => {
     expect((await peer.take('suback')).reasons).toEqual([0, 0x97])
   })
 
+  it.each([`0${'/a'.repeat(127)}`, 'a'.repeat(20_000)])(
+    'share one bound on memory, which outlasts a restart, until they end: %#',
+    async (large) => {
+      const rig = await BrokerRig.start({ sessionMemoryMax: '30KiB' })
+      await (await rig.subscriber(large, lasting('hog'))).disconnect()
+      await rig.crashAndOpen()
+      const peer = await rig.connect()
+      expect((await peer.subscribe('t')).reasons).toEqual([Reason.quotaExceeded])
+      const hog = await rig.connect(lasting('hog'))
+      expect((await hog.subscribe(large)).reasons).toEqual([2])
+      await hog.unsubscribe(large)
+      expect((await peer.subscribe(large)).reasons).toEqual([2])
+      await peer.disconnect()
+      expect((await hog.subscribe('t')).reasons).toEqual([2])
+    },
+  )
+
   it.each([
     { version: 4, filter: 'a/#/b', last: [] },
     { version: 5, filter: '$share/g/t', last: [{ reason: Reason.protocolError }] },
@@ -149,6 +166,14 @@ describe('flow control', () => {
     ])
   })
 
+  it('counts a payload that is sent apart in the size of its packet', async () => {
+    const peer = await (await BrokerRig.start()).subscriber('t', {
+      properties: { maximumPacketSize: 20_010 },
+    })
+    for (const size of [20_001, 20_000, 1]) await peer.publish('t', 'x'.repeat(size))
+    expect((await peer.texts()).map(({ length }) => length)).toEqual([20_000, 1])
+  })
+
   it('leaves messages in the store while a subscriber does not read, and then sends them all', async () => {
     const rig = await BrokerRig.start()
     const [slow, publisher] = [await rig.subscriber('t'), await rig.connect()]
@@ -219,6 +244,21 @@ describe('a shared subscription', () => {
     for (const topic of ['own', 'shared']) await peer.publishAll(topic, numbered(10))
     const topics = (await peer.messages()).map(({ topic }: Publish) => topic)
     expect(topics.slice(1, 11).filter((topic) => topic === 'shared')).toHaveLength(5)
+  })
+
+  it('keeps what waits for its rate out of the way of other topics', async () => {
+    const rig = await BrokerRig.start()
+    rig.store.onAdmit = (admit, topic) => {
+      const { record, message } = admit() as Admitted
+      return { record, message: topic === 'paced' ? { ...message, ratePerSecondMax: 1 } : message }
+    }
+    const peer = await rig.subscriber('$share/own/paced')
+    await peer.subscribe('free')
+    await peer.publishAll('paced', numbered(3))
+    await peer.publish('free', 'free')
+    expect(await peer.texts()).toEqual(['0', 'free'])
+    rig.clock.advance(1000)
+    expect(await peer.texts()).toEqual(['1'])
   })
 
   it('drops its queue with its last member', async () => {

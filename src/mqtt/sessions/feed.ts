@@ -1,4 +1,4 @@
-import { isFleeting, type Message, type Qos, secondsLeft } from '../message.ts'
+import { isFleeting, isLarge, type Message, type Qos, secondsLeft } from '../message.ts'
 import type { Flight, MessageEntry, RecordRef, RetainedEntry, Terms } from '../store.ts'
 import { type Ack, type Properties, Reason } from '../wire/packets.ts'
 import type { Context } from './context.ts'
@@ -119,6 +119,11 @@ export class Feed implements Receiver {
     }
     this.#outlet.write(bytes)
     journal.weigh(PACKET_BYTES + bytes.length)
+    const { payload } = sending.message
+    if (isLarge(payload)) {
+      this.#outlet.write(payload)
+      journal.weigh(payload.length)
+    }
     traffic.sent++
     return true
   }

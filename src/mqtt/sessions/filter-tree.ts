@@ -8,12 +8,14 @@ interface Node<Value> {
 
 /** Values by topic filter. Finding those for a topic takes no longer for all the filters that do not match it. */
 export class FilterTree<Value> {
+  nodeCount = 0
   readonly #root: Node<Value> = { children: undefined, values: undefined }
 
   add(filter: string, value: Value): void {
     let node = this.#root
     for (const level of filter.split('/')) {
       node.children ??= new Map()
+      if (!node.children.has(level)) this.nodeCount++
       const child = node.children.get(level) ?? { children: undefined, values: undefined }
       node.children.set(level, child)
       node = child
@@ -23,7 +25,7 @@ export class FilterTree<Value> {
   }
 
   remove(filter: string, value: Value): void {
-    prune(this.#root, filter.split('/'), value)
+    this.nodeCount -= prune(this.#root, filter.split('/'), value)
   }
 
   matching(topic: string): Value[] {
@@ -33,17 +35,20 @@ export class FilterTree<Value> {
   }
 }
 
-function prune<Value>(node: Node<Value>, [level, ...rest]: string[], value: Value): void {
+/** Says how many nodes it has removed. */
+function prune<Value>(node: Node<Value>, [level, ...rest]: string[], value: Value): number {
   if (level === undefined) {
     node.values?.delete(value)
     if (node.values?.size === 0) node.values = undefined
-    return
+    return 0
   }
   const child = node.children?.get(level)
-  if (!child) return
-  prune(child, rest, value)
-  if (!child.children && !child.values) node.children?.delete(level)
+  if (!child) return 0
+  const removed = prune(child, rest, value)
+  if (child.children || child.values) return removed
+  node.children?.delete(level)
   if (node.children?.size === 0) node.children = undefined
+  return removed + 1
 }
 
 /** `start` is where the topic's next level begins, or past its end if there is none. */

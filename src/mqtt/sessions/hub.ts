@@ -58,8 +58,13 @@ export class Hub {
     }
   }
 
+  /** What clients leave behind outlasts them and a restart, so nothing else bounds it. */
+  get isFull(): boolean {
+    return this.router.heldBytes + this.wills.heldBytes >= this.context.settings.sessionMemoryMax
+  }
+
   /** Why the client cannot have its session, if it cannot. */
-  objection({ clientId, user, expirySeconds }: Claim): Refusal | undefined {
+  objection({ clientId, user, expirySeconds }: Claim, willDelaySeconds: number): Refusal | undefined {
     const { users = {}, sessionsMax } = this.context.settings
     const held = this.sessions.get(clientId)
     if (held?.user !== undefined && held.user !== user && Object.hasOwn(users, held.user)) {
@@ -69,6 +74,12 @@ export class Hub {
       return new Refusal(
         Reason.quotaExceeded,
         'The broker keeps no more sessions, as mqtt.sessionsMax is reached.',
+      )
+    }
+    if (expirySeconds > 0 && willDelaySeconds > 0 && this.isFull) {
+      return new Refusal(
+        Reason.quotaExceeded,
+        'The broker keeps no more delayed wills, as mqtt.sessionMemoryMax is reached.',
       )
     }
     return undefined

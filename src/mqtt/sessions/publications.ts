@@ -1,6 +1,6 @@
-import { type Message, type MessageProperties, type Publication, secondsLeft } from '../message.ts'
+import { isLarge, type Message, type MessageProperties, type Publication, secondsLeft } from '../message.ts'
 import type { Terms } from '../store.ts'
-import { encode } from '../wire/encode.ts'
+import { encode, encodeHead } from '../wire/encode.ts'
 import type { Properties, Publish, Version, Will } from '../wire/packets.ts'
 
 const NO_PROPERTIES: MessageProperties = Object.freeze({})
@@ -52,7 +52,10 @@ export class PublishEncoder {
     this.#aliasesMax = aliasesMax
   }
 
-  /** Undefined if it is too large for the client. Otherwise the bytes must be sent, as they may set an alias. */
+  /**
+   * Undefined if it is too large for the client. Otherwise the bytes must be sent, as they may set an alias.
+   * They leave out a payload that `isLarge`, which must follow them.
+   */
   encode(sending: Sending): Buffer | undefined {
     return (this.#aliasesMax > 0 && this.#withAlias(sending)) || this.#within(sending, sending.message.topic)
   }
@@ -83,8 +86,9 @@ export class PublishEncoder {
       properties,
     } as const
     try {
-      const bytes = encode(packet, this.#version)
-      return bytes.length <= this.#packetBytesMax ? bytes : undefined
+      const isApart = isLarge(message.payload)
+      const bytes = isApart ? encodeHead(packet, this.#version) : encode(packet, this.#version)
+      return bytes.length + (isApart ? message.payload.length : 0) <= this.#packetBytesMax ? bytes : undefined
     } catch (error) {
       // It is too large for MQTT itself.
       if (error instanceof RangeError) return undefined

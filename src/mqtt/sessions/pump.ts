@@ -7,16 +7,19 @@ export class Pump implements Waiter {
   readonly #journal: Journal
   readonly #step: () => boolean
   #awaitedBatch = 0
+  #isSpent = false
 
   constructor(journal: Journal, step: () => boolean) {
     this.#journal = journal
     this.#step = step
   }
 
-  /** It takes one step even if the batch is full, so that none starves. */
+  /** It takes one step even if the batch is full, so that none starves. Once it has had its share, it awaits a commit. */
   run(): void {
+    if (this.#isSpent) return
     for (let steps = 1; this.#step(); steps++) {
       if (steps === STEPS_MAX || this.#journal.isFull) {
+        this.#isSpent = true
         this.runAfterCommit()
         return
       }
@@ -30,6 +33,7 @@ export class Pump implements Waiter {
   }
 
   committed(): void {
+    this.#isSpent = false
     this.run()
   }
 }

@@ -7,6 +7,9 @@ import { grantFor } from './grant.ts'
 import type { Hub } from './hub.ts'
 import { encodeWithin } from './outlet.ts'
 
+/** Each session keeps its id in memory. */
+const CLIENT_ID_BYTES_MAX = 1024
+
 /** Answers a link's CONNECT, and from then on passes its events to the connection. */
 export class Reception implements LinkHandler {
   readonly #link: Link
@@ -58,6 +61,12 @@ export class Reception implements LinkHandler {
       throw new Refusal(Reason.badAuthenticationMethod, 'The broker takes only a user name and a password.')
     }
     const clientId = connect.clientId || assignedId(connect)
+    if (Buffer.byteLength(clientId) > CLIENT_ID_BYTES_MAX) {
+      throw new Refusal(
+        Reason.clientIdentifierNotValid,
+        `A client id has ${CLIENT_ID_BYTES_MAX} bytes at most.`,
+      )
+    }
     const admission = await access.admit({
       clientId,
       username,
@@ -73,14 +82,18 @@ export class Reception implements LinkHandler {
     if (!hub)
       throw new Refusal(Reason.serverUnavailable, 'The broker cannot store messages now. Try again soon.')
     const grant = grantFor(connect, clientId, admission.user, settings)
-    const objection = hub.objection(grant)
+    const objection = hub.objection(grant, will?.properties?.willDelayInterval ?? 0)
     if (objection) throw objection
     this.#connection = new Connection(hub, this.#link, connect, grant)
   }
 
   #turnAway({ reason, message }: Refusal, connect?: Connect): void {
     const link = this.#link
-    const details = { clientId: connect?.clientId, address: link.remoteAddress, cause: message }
+    const details = {
+      clientId: connect?.clientId.slice(0, CLIENT_ID_BYTES_MAX),
+      address: link.remoteAddress,
+      cause: message,
+    }
     this.#surroundings.warn(details, 'an MQTT client is turned away')
     // Before MQTT 5, a CONNECT that breaks the protocol gets no answer.
     if (connect || link.version === 5 || reason === Reason.unsupportedProtocolVersion) {

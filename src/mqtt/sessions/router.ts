@@ -12,6 +12,10 @@ interface Route {
   readonly subscription: Subscription
 }
 
+/** Estimates of memory, beside that of the filter's text. */
+const SUBSCRIPTION_BYTES = 512
+const NODE_BYTES = 256
+
 /** Knows who subscribes to what, and takes each message to them. */
 export class Router {
   subscriptionCount = 0
@@ -20,9 +24,19 @@ export class Router {
   readonly #routes = new Map<Subscription, Route>()
   /** By the whole filter, with `$share/<group>/`. */
   readonly #groups = new Map<string, Group>()
+  #filterCharacters = 0
 
   constructor(context: Context) {
     this.#context = context
+  }
+
+  /** About what the subscriptions take of memory. */
+  get heldBytes(): number {
+    return (
+      this.subscriptionCount * SUBSCRIPTION_BYTES +
+      this.#tree.nodeCount * NODE_BYTES +
+      2 * this.#filterCharacters
+    )
   }
 
   /** Stores a client's message, and routes it in the same commit. `payload` is the client's, before any transform. */
@@ -34,7 +48,7 @@ export class Router {
   }
 
   route(record: RecordRef, message: Message, publisherId?: string, payload = message.payload): void {
-    this.#context.journal.weigh(Math.max(payload.length, message.payload.length))
+    this.#context.journal.weigh(message.topic.length + Math.max(payload.length, message.payload.length))
     if (message.retain) this.#retain(record, message, payload.length === 0 || isFleeting(message))
     let takers: Map<Session, Terms> | undefined
     for (const match of this.#tree.matching(message.topic)) {
@@ -55,7 +69,7 @@ export class Router {
   /** The filter must be valid. It replaces the session's subscription that has the same one. */
   subscribe(session: Session, asked: Omit<Subscription, 'sharedQueue'>): void {
     const earlier = session.subscription(asked.filter)
-    if (!earlier) this.subscriptionCount++
+    if (!earlier) this.#count(asked.filter, 1)
     else if (earlier.sharedQueue === undefined) this.#unlink(session, earlier)
     const subscription = { ...asked, sharedQueue: this.#groupOf(asked.filter, undefined)?.queue.id }
     session.putSubscription(subscription)
@@ -66,7 +80,7 @@ export class Router {
   unsubscribe(session: Session, filter: string): boolean {
     const subscription = session.subscription(filter)
     if (!subscription) return false
-    this.subscriptionCount--
+    this.#count(filter, -1)
     session.removeSubscription(filter)
     this.#unlink(session, subscription)
     return true
@@ -74,13 +88,22 @@ export class Router {
 
   /** For a session that the store has handed back. */
   add(session: Session): void {
-    this.subscriptionCount += session.subscriptionCount
-    for (const subscription of session.subscriptions) this.#link(session, subscription)
+    for (const subscription of session.subscriptions) {
+      this.#count(subscription.filter, 1)
+      this.#link(session, subscription)
+    }
   }
 
   remove(session: Session): void {
-    this.subscriptionCount -= session.subscriptionCount
-    for (const subscription of session.subscriptions) this.#unlink(session, subscription)
+    for (const subscription of session.subscriptions) {
+      this.#count(subscription.filter, -1)
+      this.#unlink(session, subscription)
+    }
+  }
+
+  #count(filter: string, sign: 1 | -1): void {
+    this.subscriptionCount += sign
+    this.#filterCharacters += sign * filter.length
   }
 
   #retain(record: RecordRef, message: Message, clears: boolean): void {

@@ -19,6 +19,7 @@ const VERDICTS = {
   // Eclipse's conformance suite takes no other code for this, not even "not authorized".
   denied: { reason: Reason.unspecifiedError, sentence: 'The client may not subscribe to this filter.' },
   tooMany: { reason: Reason.quotaExceeded, sentence: 'The session has reached mqtt.subscriptionsMax.' },
+  full: { reason: Reason.quotaExceeded, sentence: 'The broker has reached mqtt.sessionMemoryMax.' },
 } satisfies Record<string, Verdict>
 
 /** What is so wrong with a SUBSCRIBE that the connection ends. */
@@ -47,7 +48,7 @@ export function subscribeAll(
 }
 
 function subscribe(
-  { router, context }: Hub,
+  hub: Hub,
   session: Session,
   { retainHandling, ...asked }: SubscriptionRequest,
   subscriptionId: number | undefined,
@@ -57,8 +58,9 @@ function subscribe(
   if (parsed.filter.split('/', FILTER_LEVELS_MAX + 1).length > FILTER_LEVELS_MAX) return VERDICTS.deep
   if (!session.rights.maySubscribe(parsed.filter)) return VERDICTS.denied
   const isNew = !session.subscription(asked.filter)
-  if (isNew && session.subscriptionCount >= context.settings.subscriptionsMax) return VERDICTS.tooMany
-  router.subscribe(session, { ...asked, subscriptionId })
+  if (isNew && session.subscriptionCount >= hub.context.settings.subscriptionsMax) return VERDICTS.tooMany
+  if (isNew && hub.isFull) return VERDICTS.full
+  hub.router.subscribe(session, { ...asked, subscriptionId })
   const wantsRetained = retainHandling === 0 || (retainHandling === 1 && isNew)
   if (wantsRetained && parsed.group === undefined) session.offerRetained(asked.filter)
   return { reason: asked.qos }

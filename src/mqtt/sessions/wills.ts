@@ -5,6 +5,9 @@ import type { Context } from './context.ts'
 import type { Router } from './router.ts'
 import type { Session } from './session.ts'
 
+/** An estimate of the memory that each string or buffer of a will takes beside its content. */
+const PART_BYTES = 64
+
 interface Kept {
   readonly will: Will
   readonly cancelTimer?: () => void
@@ -12,6 +15,8 @@ interface Kept {
 
 /** Keeps each client's will on disk until it is revoked, or removed in the commit that publishes it. */
 export class Wills {
+  /** About what those that wait take of memory. */
+  heldBytes = 0
   readonly #context: Context
   readonly #router: Router
   readonly #byClient = new Map<string, Kept>()
@@ -34,7 +39,7 @@ export class Wills {
     const will = { id: journal.nextNumber(), clientId, user, publication, delaySeconds, dueAtMs: undefined }
     journal.add({ type: 'putWill', will })
     journal.weigh(publication.payload.length)
-    this.#byClient.set(clientId, { will })
+    this.#hold({ will })
   }
 
   revoke(clientId: string): void {
@@ -64,11 +69,18 @@ export class Wills {
     for (const { cancelTimer } of this.#byClient.values()) cancelTimer?.()
   }
 
+  #hold(kept: Kept): void {
+    this.#byClient.set(kept.will.clientId, kept)
+    this.heldBytes += bytesOf(kept.will)
+  }
+
   #take(clientId: string): Will | undefined {
     const kept = this.#byClient.get(clientId)
+    if (!kept) return undefined
     this.#byClient.delete(clientId)
-    kept?.cancelTimer?.()
-    return kept?.will
+    this.heldBytes -= bytesOf(kept.will)
+    kept.cancelTimer?.()
+    return kept.will
   }
 
   #countDown(will: Will): void {
@@ -81,7 +93,7 @@ export class Wills {
     }
     if (will.dueAtMs === undefined) journal.add({ type: 'putWill', will: { ...will, dueAtMs } })
     const cancelTimer = clock.after(dueAtMs - nowMs, () => this.publishNow(will.clientId))
-    this.#byClient.set(will.clientId, { will, cancelTimer })
+    this.#hold({ will, cancelTimer })
   }
 
   #publish(will: Will): void {
@@ -122,6 +134,12 @@ export class Wills {
       warn({ clientId, topic: publication.topic, cause: admission.reason }, 'an MQTT will is not published')
     } else this.#router.publish(admission, clientId, publication.payload)
   }
+}
+
+function bytesOf({ publication: { topic, payload, properties } }: Will): number {
+  const { contentType, responseTopic, correlationData, userProperties = [] } = properties
+  const parts = [topic, payload, contentType, responseTopic, correlationData, ...userProperties.flat()]
+  return parts.reduce((sum, part) => sum + PART_BYTES + (part?.length ?? 0), 0)
 }
 
 function failure(cause: unknown): Admission {

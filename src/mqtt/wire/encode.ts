@@ -23,21 +23,33 @@ const writer = new Writer()
 
 /** Leaves out what the version does not have. A CONNECT is encoded in the version that it names. */
 export function encode(packet: Packet, version: Version): Buffer {
+  if (packet.type === 'publish') {
+    const bytes = encodePublish(packet, version, packet.payload.length)
+    bytes.set(packet.payload, bytes.length - packet.payload.length)
+    return bytes
+  }
   writer.begin()
   writeFields(packet, version)
-  const firstByte = FIRST_BYTES.get(packet.type) as number
-  if (packet.type !== 'publish') return writer.finish(firstByte)
-  return writer.finish(
-    firstByte | (packet.dup ? 8 : 0) | (packet.qos << 1) | (packet.retain ? 1 : 0),
-    packet.payload,
-  )
+  return writer.finish(FIRST_BYTES.get(packet.type) as number, 0, 0)
 }
 
-function writeFields(packet: Packet, version: Version): void {
+/** All of a PUBLISH that comes before its payload. */
+export function encodeHead(packet: Publish, version: Version): Buffer {
+  return encodePublish(packet, version, 0)
+}
+
+function encodePublish(packet: Publish, version: Version, roomBytes: number): Buffer {
+  const { topic, qos, id, dup, retain, properties, payload } = packet
+  writer.begin()
+  writer.text(topic)
+  if (qos > 0) writer.twoBytes(id)
+  writePropertiesIn(version, properties)
+  const flags = (dup ? 8 : 0) | (qos << 1) | (retain ? 1 : 0)
+  return writer.finish((FIRST_BYTES.get('publish') as number) | flags, payload.length, roomBytes)
+}
+
+function writeFields(packet: Exclude<Packet, Publish>, version: Version): void {
   switch (packet.type) {
-    case 'publish':
-      writePublish(packet, version)
-      break
     case 'puback':
     case 'pubrec':
     case 'pubrel':
@@ -79,12 +91,6 @@ function writeFields(packet: Packet, version: Version): void {
 
 function writePropertiesIn(version: Version, properties: Properties | undefined): void {
   if (version === 5) writeProperties(writer, properties)
-}
-
-function writePublish({ topic, qos, id, properties }: Publish, version: Version): void {
-  writer.text(topic)
-  if (qos > 0) writer.twoBytes(id)
-  writePropertiesIn(version, properties)
 }
 
 function writeOutcome({ type, reason, properties }: Ack | Disconnect | Auth, version: Version): void {

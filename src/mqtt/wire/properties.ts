@@ -52,11 +52,17 @@ const PROPERTIES: Record<Name, readonly [id: number, kind: Kind, places: readonl
   sharedSubscriptionAvailable: [42, 'flag', ['connack']],
 }
 
+/** Properties are decoded, stored as JSON and encoded for each subscriber, so they may not fill a packet. */
+const PROPERTIES_BYTES_MAX = 128 * 1024
+const USER_PROPERTIES_MAX = 256
+
 const NAMES = new Map(Object.entries(PROPERTIES).map(([name, [id]]) => [id, name as Name]))
 
 export function readProperties(cursor: Cursor, place: Place): Properties | undefined {
   const size = cursor.variable()
   if (size === 0) return undefined
+  if (size > cursor.left) throw malformed('The properties run past the end of the packet.')
+  if (size > PROPERTIES_BYTES_MAX) throw tooMuch(`${PROPERTIES_BYTES_MAX} bytes of properties`)
   const leftAfter = cursor.left - size
   const values: Partial<Record<Name, unknown>> = {}
   while (cursor.left > leftAfter) {
@@ -76,6 +82,10 @@ export function readProperties(cursor: Cursor, place: Place): Properties | undef
   return checked(values as Properties)
 }
 
+function tooMuch(limit: string): Refusal {
+  return new Refusal(Reason.quotaExceeded, `A packet may have ${limit} at most.`)
+}
+
 function isList(kind: Kind): boolean {
   return kind === 'pair' || kind === 'variable'
 }
@@ -89,7 +99,9 @@ function readValue(cursor: Cursor, kind: Kind, name: Name): unknown {
 }
 
 function checked(properties: Properties): Properties {
-  const { responseTopic, authenticationData, authenticationMethod } = properties
+  const { responseTopic, authenticationData, authenticationMethod, userProperties } = properties
+  if (userProperties && userProperties.length > USER_PROPERTIES_MAX)
+    throw tooMuch(`${USER_PROPERTIES_MAX} user properties`)
   if (properties.topicAlias === 0) throw new Refusal(Reason.topicAliasInvalid, 'The topic alias is 0.')
   if (properties.receiveMaximum === 0) throw protocolError('The receive maximum is 0.')
   if (properties.maximumPacketSize === 0) throw protocolError('The maximum packet size is 0.')

@@ -1,6 +1,5 @@
 const SCRATCH_BYTES = 4096
 const VARIABLE_MAX = 2 ** 28 - 1
-const NO_BYTES = Buffer.alloc(0)
 
 /** Gathers the fields of one packet after another. A value that does not fit its field throws a RangeError. */
 export class Writer {
@@ -49,15 +48,14 @@ export class Writer {
     this.#size += shift
   }
 
-  /** Gives the packet: its fixed header, the fields, and the payload. */
-  finish(firstByte: number, payload: Buffer = NO_BYTES): Buffer {
-    const remaining = this.#size + payload.length
-    const packet = Buffer.allocUnsafe(1 + variableSize(remaining) + remaining)
+  /** Gives the fixed header, which counts the payload too, the fields, and room that the caller must fill. */
+  finish(firstByte: number, payloadBytes: number, roomBytes: number): Buffer {
+    const remaining = this.#size + payloadBytes
+    const packet = Buffer.allocUnsafe(1 + variableSize(remaining) + this.#size + roomBytes)
     packet[0] = firstByte
     const fieldsAt = writeVariable(packet, remaining, 1)
     // For a few bytes, a loop is several times as quick as `copy`.
     for (let index = 0; index < this.#size; index++) packet[fieldsAt + index] = this.#bytes[index] as number
-    if (payload.length > 0) packet.set(payload, fieldsAt + this.#size)
     if (this.#bytes.length > SCRATCH_BYTES) this.#bytes = Buffer.allocUnsafeSlow(SCRATCH_BYTES)
     return packet
   }

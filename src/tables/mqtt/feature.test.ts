@@ -119,6 +119,19 @@ test('status, topics and clients show the broker, also from another process', as
   expect(await all(other.millrace.clients({ connected: true }))).toEqual([])
 })
 
+test('status in another process shows that the broker cannot store messages', async () => {
+  const site = new Site({ mqtt: { port: 0 } })
+  const [running, other] = [await site.run(), await site.open()]
+  const device = await connected(running)
+  const { database } = (await running.project.context.tables.engine()).file
+  database.run("CREATE TRIGGER full BEFORE UPDATE ON _broker BEGIN SELECT RAISE(ABORT, 'full'); END")
+  database.run("CREATE TRIGGER fuller BEFORE INSERT ON _retained BEGIN SELECT RAISE(ABORT, 'full'); END")
+  device.on('error', () => {}).publish('t', 'x', { retain: true })
+  await expect.poll(async () => (await other.status('mqtt'))?.state, PATIENT).toBe('failing')
+  database.run('DROP TRIGGER full')
+  await expect.poll(async () => (await other.status('mqtt'))?.state, PATIENT).toBe('running')
+})
+
 test('there is no broker without the section, nor under --until-idle', async () => {
   const site = new Site({})
   const plain = await site.run()

@@ -7,7 +7,7 @@ import type { Residence } from '../../runtime/resident.ts'
 import { Leases } from '../../storage/sqlite/lease.ts'
 import type { Engine } from '../engine.ts'
 import type { Tables } from '../tables.ts'
-import { BROKER_LEASE, PRESENCES, type Presence, postCounts } from './presence.ts'
+import { BROKER_LEASE, PRESENCES, type Presence, postCounts, postFailure } from './presence.ts'
 import type { BrokerSettings } from './settings.ts'
 import { TableStore } from './store/table-store.ts'
 
@@ -83,7 +83,11 @@ export class Station implements Residence, Presence {
       if (signal.aborted) return
       await this.#takeOver()
     }
-    await Promise.all([postCounts(this.broker, this.#engine, signal), this.#sweepNowAndThen(signal)])
+    await Promise.all([
+      postCounts(this.broker, this.#engine, signal),
+      postFailure(this.broker, this.#parts.tables.folder, this.#parts.clock, signal),
+      this.#sweepNowAndThen(signal),
+    ])
   }
 
   async #sweepNowAndThen(signal: AbortSignal): Promise<void> {

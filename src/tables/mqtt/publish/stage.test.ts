@@ -136,6 +136,30 @@ describe('a publisher', () => {
     ])
   })
 
+  test('an update that changes its key clears the old topic, also through crashes', async () => {
+    const site = new Site(project({ retain: true }))
+    const running = await site.run({ serves: false, tamper: crashing(new Dice(1)) })
+    await running.send('machines', [{ id: 1 }, { op: 'u', before: { id: 1 }, after: { id: 2 } }])
+    expect(await published(running)).toEqual([
+      ['m/1', { id: 1 }],
+      ['m/1', ''],
+      ['m/2', { id: 2 }],
+    ])
+  })
+
+  test('a key-only view gives its key at each change, and a delete clears it once', async () => {
+    const views = { keys: { from: 'machines', mode: 'key-only' } }
+    const running = await new Site(project({ from: 'keys', retain: true }, { views })).run({ serves: false })
+    for (const record of [{ id: 1, n: 1 }, { id: 1, n: 2 }, deletion(1)])
+      await running.send('machines', [record])
+    expect(await published(running)).toEqual([
+      ['m/1', { id: 1 }],
+      ['m/1', { id: 1 }],
+      ['m/1', ''],
+    ])
+    expect(await running.queued()).toEqual([])
+  })
+
   test('a log that is made anew is published from its start', async () => {
     const site = new Site(project({}))
     const first = await site.run({ serves: false })

@@ -1,12 +1,14 @@
-import type { Message } from '../../../mqtt/message.ts'
+import { isLarge, type Message } from '../../../mqtt/message.ts'
 import type { Statement } from '../../../storage/sqlite/driver.ts'
 import { quoted, type Table } from '../../catalog/table.ts'
 import type { Engine } from '../../engine.ts'
 import { bytesOf, type Cell } from '../../records/cells.ts'
 import { type Field, PAYLOAD } from '../../records/fields.ts'
 import { MESSAGE_COLUMNS, type MessageCells, messageOf, withOutput, withRate } from './fields.ts'
-import type { StoredRef } from './ref.ts'
+import { refCells, type StoredRef } from './ref.ts'
 import type { RetainedRows } from './retained.ts'
+
+const SHARED_MAX = 32
 
 type Cells = [topic: string, payload: Cell, output: Cell, ...MessageCells]
 
@@ -15,14 +17,27 @@ export class Messages {
   readonly #engine: Engine
   readonly #retained: RetainedRows
   readonly #statements = new WeakMap<Table, Map<Field | undefined, Statement>>()
+  /** The large messages that were read in this tick, as the subscribers that wait for one are woken together. */
+  readonly #large = new Map<string, Message>()
 
   constructor(engine: Engine, retained: RetainedRows) {
     this.#engine = engine
     this.#retained = retained
   }
 
-  /** The table is named and read in one snapshot, as another process may rename it at any moment. */
   read(ref: StoredRef): Message | undefined {
+    const known = this.#large.size === 0 ? undefined : this.#large.get(JSON.stringify(refCells(ref)))
+    if (known) return known
+    const message = this.#readAnew(ref)
+    if (message && isLarge(message.payload)) {
+      if (this.#large.size === 0) queueMicrotask(() => this.#large.clear())
+      if (this.#large.size < SHARED_MAX) this.#large.set(JSON.stringify(refCells(ref)), message)
+    }
+    return message
+  }
+
+  /** The table is named and read in one snapshot, as another process may rename it at any moment. */
+  #readAnew(ref: StoredRef): Message | undefined {
     const { file, registry } = this.#engine
     return file.read(() => {
       const catalog = registry.exactCatalog()

@@ -164,6 +164,16 @@ describe('records', () => {
     expect([clearing.message.payload.length, store.read(clearing.record)?.payload.length]).toEqual([0, 0])
   })
 
+  test('subscribers that read a large message in one tick share its payload', async () => {
+    const { store, publish } = await opened()
+    const [x, y] = ['x'.repeat(20_000), 'y'.repeat(20_000)]
+    const [one, other] = [await publish(publication('a', x)), await publish(publication('a', y))]
+    const [first, second, third] = [one, other, one].map(({ record }) => store.read({ ...record })?.payload)
+    expect([String(first), String(second), third === first]).toEqual([x, y, true])
+    await Promise.resolve()
+    expect(store.read(one.record)?.payload === first).toBe(false)
+  })
+
   test('past the limit, new topics share a table, and one warning says so', async () => {
     const warnings: string[] = []
     const logger = { ...silentLogger, warn: (_: object, text: string) => void warnings.push(text) }
