@@ -177,10 +177,26 @@ test('every refusal is {error, message}', async () => {
   ])
 })
 
+test('a body that cannot be read is refused with the cause', async () => {
+  const url = await serve()
+  const bodies = [
+    '{"ids": [],}',
+    `{"ids": ${'['.repeat(2000)}${']'.repeat(2000)}}`,
+    Buffer.from('{"ids": ["é"]}', 'latin1'),
+  ]
+  const replies = await Promise.all(
+    bodies.map((body) => fetch(`${url}/v1/errors/replay`, { method: 'POST', body })),
+  )
+  expect(await Promise.all(replies.map((reply) => reply.text()))).toEqual(
+    ['position 11', 'levels of nesting', 'utf-8'].map((cause) => expect.stringContaining(cause)),
+  )
+})
+
 test('the OpenAPI document is valid, and real replies fit it', async () => {
   const url = await serve()
   const document = (await get(url + (await get(url)).json.openapi)).json
   expect(await new Validator().validate(document)).toEqual({ valid: true })
+  expect(JSON.stringify(document)).not.toContain('readOnly')
   const ajv = new Ajv2020({ validateFormats: false })
   await post(`${url}/v1/stages/customer360/pause`)
   const replies = [

@@ -1,5 +1,6 @@
 import type { FastifyReply, FastifyRequest } from 'fastify'
 import { isObject, parseJson, stringifyJson } from '../model/json.ts'
+import { NESTING_MAX, nestingOf } from '../model/json-text.ts'
 import { messageOf, unreachable } from '../model/problem.ts'
 import type { ProjectOperation } from '../project/features.ts'
 import type { Project } from '../project/project.ts'
@@ -87,11 +88,14 @@ function listResponder(listing: OfKind<'listing'>, { project, call, closing }: S
 }
 
 function inputIn(body: Buffer): Input {
+  let fault = 'it is another kind of value'
   try {
-    const input = parseJson(new TextDecoder().decode(body).trim() || '{}')
-    if (isObject(input)) return input
-  } catch {
-    // Refused below, like any other body that is no object.
+    const text = new TextDecoder('utf-8', { fatal: true }).decode(body).trim() || '{}'
+    const input = parseJson(text)
+    if (nestingOf(text) > NESTING_MAX) fault = `it has more than ${NESTING_MAX} levels of nesting`
+    else if (isObject(input)) return input
+  } catch (error) {
+    fault = messageOf(error).replace(/\s+/g, ' ')
   }
-  throw new HttpError(400, 'bad-body', 'The body must be a JSON object, or empty.')
+  throw new HttpError(400, 'bad-body', `The body must be a JSON object, or empty (${fault}).`)
 }

@@ -93,6 +93,9 @@ export function compact(text: string): string {
   return copied === 0 ? text : result + text.slice(copied)
 }
 
+/** Deeper JSON may overflow the stack when it is written again. The highest `limits.nesting` fits, in any envelope. */
+export const NESTING_MAX = 1024
+
 /** How many objects and arrays lie around the most deeply nested value. */
 export function nestingOf(text: string): number {
   let depth = 0

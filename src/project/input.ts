@@ -26,6 +26,11 @@ export function outputSchema(operation: ProjectOperation): JsonSchema {
 }
 
 function jsonSchemaOf(schema: ZodType, io: 'input' | 'output'): JsonSchema {
-  const { $schema: _, ...described } = z.toJSONSchema(schema, { io, unrepresentable: 'any' })
+  const { $schema: _, ...described } = z.toJSONSchema(schema, {
+    io,
+    unrepresentable: 'any',
+    // In OpenAPI this would mean that a request must leave the field out.
+    override: ({ jsonSchema }) => delete jsonSchema.readOnly,
+  })
   return described
 }

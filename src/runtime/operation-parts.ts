@@ -1,7 +1,7 @@
 // What several operations share.
 
 import type { ZodOptional, ZodString, ZodType } from 'zod'
-import type { JsonObject } from '../model/json.ts'
+import { isObject, type JsonObject } from '../model/json.ts'
 import { formatProblem, MillraceError, type Problem } from '../model/problem.ts'
 import type { Zod } from './operation.ts'
 
@@ -26,7 +26,7 @@ export function problemSchema(z: Zod): ZodType<Problem> {
 }
 
 export function objectSchema(z: Zod): ZodType<JsonObject> {
-  return z.custom<JsonObject>().meta({ type: 'object' })
+  return z.custom<JsonObject>(isObject, { error: 'expected a JSON object' }).meta({ type: 'object' })
 }
 
 /** Such as `1 record` or `12,000 records`. */

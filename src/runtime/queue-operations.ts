@@ -1,6 +1,6 @@
 import type { ZodArray, ZodBoolean, ZodEnum, ZodObject, ZodOptional, ZodString, z } from 'zod'
 import { type Json, stringifyJson } from '../model/json.ts'
-import { compact } from '../model/json-text.ts'
+import { compact, NESTING_MAX, nestingOf } from '../model/json-text.ts'
 import { MillraceError } from '../model/problem.ts'
 import { suggest } from '../model/suggest.ts'
 import { GROUPS, type Group } from './groups.ts'
@@ -175,7 +175,7 @@ function entryJson({
 function asJson(text: string): string {
   try {
     JSON.parse(text)
-    return compact(text)
+    return nestingOf(text) > NESTING_MAX ? JSON.stringify(text) : compact(text)
   } catch {
     return JSON.stringify(text)
   }

@@ -5,16 +5,16 @@ import type { Limits } from '../../model/limits.ts'
 import { MillraceError } from '../../model/problem.ts'
 import { isTopicName } from '../../mqtt/topic.ts'
 import { breathe } from '../../runtime/breathe.ts'
+import { shown } from '../../streams/refusal.ts'
 import { type Route, routeTo } from '../catalog/catalog.ts'
 import { OVERFLOW_TABLE } from '../catalog/names.ts'
 import type { Registry } from '../catalog/registry.ts'
-import type { Table } from '../catalog/table.ts'
 import { type Automation, badTopic, type Topics, unknownField } from '../catalog/topics.ts'
 import type { TableFile } from '../file/table-file.ts'
 import type { Draft } from '../steps/step.ts'
 import type { Transforms } from '../steps/transforms.ts'
 import type { Appender } from './appender.ts'
-import { cellOf, type Row, Unfit } from './cells.ts'
+import { cellOf, jsonTextOf, type Row, Unfit } from './cells.ts'
 import { type Field, isWritable } from './fields.ts'
 import { addFault } from './log.ts'
 import { lacks, missingFields, noteMissing } from './required.ts'
@@ -78,15 +78,16 @@ export class Intake {
     const table = registry.catalog.get(name)
     if (records.length > INSERT_RECORDS_MAX) throw tooMany(records.length)
     if (topic !== undefined && !isTopicName(topic)) throw badTopic(topic)
-    const route = topic === undefined ? undefined : registry.catalog.route(topic)
+    const found = topic === undefined ? undefined : registry.catalog.route(topic)
+    const route = found?.table === table ? found : routeTo(table)
     const drafts: Draft[] = []
     for (const [at, values] of records.entries()) {
-      drafts.push({ tableId: table.id, row: this.#rowOf(table, values, at), topic })
+      drafts.push({ tableId: table.id, row: this.#rowOf(route, values, at), topic })
       await breathe()
     }
     const preparing: (Promise<void> | undefined)[] = []
     for (const draft of drafts) {
-      preparing.push(this.prepare(route?.table === table ? route : routeTo(table), draft))
+      preparing.push(this.prepare(route, draft))
       await breathe()
     }
     await Promise.all(preparing)
@@ -104,17 +105,21 @@ export class Intake {
     return overflow && routeTo(overflow)
   }
 
-  #rowOf(table: Table, values: Values, at: number): Row {
+  #rowOf(route: Route, values: Values, at: number): Row {
+    const { table } = route
     const row: Row = new Map()
     try {
       for (const [name, value] of values) {
         const field = table.field(name)
         if (!field) throw unknownField(table, name)
         if (!isWritable(field)) throw notWritable(field)
+        if (row.has(field.name))
+          throw new Unfit(`the field "${field.name}" is given twice, as names ignore letter case.`)
         const cell = cellOf(field, value)
         if (cell !== null) row.set(field.name, cell)
       }
-      this.#checkWhole(table, row)
+      checkLevels(route, row)
+      this.#checkWhole(route, row)
       return row
     } catch (error) {
       const place = `record ${at + 1}`
@@ -130,14 +135,16 @@ export class Intake {
     }
   }
 
-  #checkWhole(table: Table, row: Row): void {
+  #checkWhole({ table, captured }: Route, row: Row): void {
     const { messageSize } = this.#parts.limits
     let bytes = 0
     for (const cell of row.values())
       if (typeof cell === 'string' || cell instanceof Uint8Array) bytes += Buffer.byteLength(cell)
     if (bytes > messageSize) throw tooLarge(messageSize)
-    // Steps may yet fill it.
-    const [missing] = table.steps.length > 0 ? [] : missingFields(table, row)
+    // Steps or the topic may yet fill it.
+    const isCaptured = (field: Field): boolean => captured.some(([name]) => table.field(name) === field)
+    const missing =
+      table.steps.length > 0 ? undefined : missingFields(table, row).find((field) => !isCaptured(field))
     if (missing) throw new Unfit(lacks(missing))
   }
 
@@ -156,6 +163,18 @@ function capture(field: Field, level: string, row: Row): void {
   } catch (error) {
     if (!(error instanceof Unfit)) throw error
     addFault(row, { errorMessage: `in the topic, ${error.message}` })
+  }
+}
+
+/** The topic's levels would replace what the writer gave. */
+function checkLevels({ table, captured }: Route, row: Row): void {
+  for (const [name, level] of captured) {
+    const field = table.field(name) as Field
+    const given = row.get(field.name)
+    if (given !== undefined && jsonTextOf(field, given) !== jsonTextOf(field, cellOf(field, level)))
+      throw new Unfit(
+        `the field "${field.name}" differs from its level in the topic, ${shown(JSON.stringify(level))}.`,
+      )
   }
 }
 

@@ -111,6 +111,14 @@ describe('an insert', () => {
     expect(engine.reader.tally(engine.catalog.get('t'))).toEqual({ lastId: 2, records: 2, errors: 0 })
   })
 
+  test('counts a level as a value, and refuses two values for one field', async () => {
+    const fields = [{ name: 'n', type: 'integer', owner: 'user', nullable: false }]
+    const engine = await new TablesRig().open({ declarations: [declared('t', { fields, topics: ['{n}'] })] })
+    expect(await engine.intake.insert('t', [[], [['n', 7]]], '7')).toEqual([1, 2])
+    await expect(engine.intake.insert('t', [[['n', 8]]], '7')).rejects.toThrow('differs from its level')
+    await expect(insert(engine, 't', { n: 1, N: 2 })).rejects.toThrow('given twice')
+  })
+
   test('takes levels from its topic, or its topic from its fields', async () => {
     const fields = [{ name: 'n', type: 'integer', owner: 'user' }]
     const engine = await new TablesRig().open({
