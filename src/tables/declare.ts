@@ -112,7 +112,9 @@ function complete(
     if (found !== undefined) return found
     const cause = `table "${declaration.name}" has no field ${JSON.stringify(name)}.`
     const own = known.filter((each) => !each.startsWith('mqtt_'))
-    const fix = `${suggest(name, own)} A field comes from "fields", from a level such as {${name}} in a topic, or from a step.`
+    const fix = name.includes('.')
+      ? 'Put that value into a field with a "jsonToTableFields" step, and name the field.'
+      : `${suggest(name, own)} A field comes from "fields", from a level such as {${name}} in a topic, or from a step.`
     report({ path: [setting], code: 'unknown-field', cause, fix })
     return name
   }

@@ -77,7 +77,10 @@ export class Engine {
   static async open(options: EngineOptions): Promise<Engine> {
     const engine = new Engine(await TableFile.open(options.folder), options)
     try {
-      await engine.file.write(() => reconcile(engine.editor, options.declarations))
+      await engine.file.write(() => {
+        reconcile(engine.editor, options.declarations)
+        engine.registry.settle()
+      })
       return engine
     } catch (error) {
       await engine.close()

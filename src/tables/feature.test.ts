@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest'
+import { stringifyJson } from '../model/json.ts'
 import { describeBlueprint } from '../project/blueprint.ts'
 import { loadSettings } from '../project/load.ts'
 import { ProjectRig } from '../sources/testing/rig.ts'
@@ -33,6 +34,7 @@ describe('the settings', () => {
     [{ t: { fields: { mqtt_a: 'bit' } } }, 'an input service has taken'],
     [{ t: { retention: '1.5d' } }, 'a whole number with its unit'],
     [{ t: { ...READINGS, key: 'machin' } }, 'Did you mean "machine"?'],
+    [{ t: { ...READINGS, key: 'source_payload.id' } }, 'with a "jsonToTableFields" step'],
     [{ t: { key: 'id' } }, 'key-without-stream'],
     [{ t: { output: 'nothing' } }, 'unknown-field'],
   ])('refuse %j', async (tables, reason) => {
@@ -54,15 +56,30 @@ describe('the settings', () => {
     expect(warnings.map(({ code }) => code)).toEqual(['no-broker'])
   })
 
-  test('stop the start if a field changes its type', async () => {
+  test('stop the start if a field of a table with records changes its type', async () => {
     const rig = new ProjectRig({ tables: { t: { fields: { a: 'integer' } } } })
+    await publish(rig, undefined, 'x')
     await rig.catchUp()
     rig.settings = { tables: { t: { fields: { a: 'json' } } } }
     await expect(rig.start()).rejects.toThrow('is integer, and cannot become json')
   })
 })
 
+test.each([[1], ['text'], [null], [[]]])('an insert refuses %j as a record', async (record) => {
+  const rig = new ProjectRig({ tables: { t: null } })
+  const inserting = rig.call((millrace) => millrace.insert({ table: 't', records: [record] }))
+  await expect(inserting).rejects.toThrow('records.0: expected a JSON object')
+})
+
 describe('a table with "to"', () => {
+  test('queues a payload of any depth as an entry that can be printed', async () => {
+    const rig = new ProjectRig({ tables: { t: READINGS } })
+    await publish(rig, undefined, '['.repeat(20_000) + ']'.repeat(20_000))
+    await rig.catchUp()
+    const entries = await rig.call((millrace) => all(millrace.errors()))
+    expect(stringifyJson(entries)).toContain('more than 100 levels')
+  })
+
   test('writes each record once, as a create keyed by its id', async () => {
     const rig = new ProjectRig({ tables: { t: READINGS } })
     await publish(rig, 'plant/m1/temp', '{"c": 21.50, "n": 12345678901234567890}', 'warm')

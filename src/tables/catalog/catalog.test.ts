@@ -142,6 +142,48 @@ describe('the project file', () => {
       expect([names(engine), await tableOf(engine, 'a/b')]).toEqual([['new'], 'new'])
       expect(recordsIn(engine, 'new')).toHaveLength(1)
     }
+    // A process that still runs by the earlier file.
+    expect(first.registry.exactCatalog().route('a/c')?.table.name).toBe('new')
+  })
+
+  test.each([
+    ['old', 'new'],
+    ['new', 'old'],
+  ])('gets a new table for an earlier name, once it lists %s and %s', async (...both) => {
+    const rig = new TablesRig()
+    const first = await rig.open({ declarations: [declared('old')] })
+    const { id } = await alter(first, 'old', { name: 'new' })
+    expect(() => first.catalog.get('old')).toThrow('Did you mean "new"?')
+    const { catalog } = await rig.open({ declarations: both.map((name) => declared(name)) })
+    expect([catalog.declared('new').id, catalog.declared('old').name]).toEqual([id, 'old'])
+  })
+
+  test('can take back an edit of a field, which meanwhile does not touch a process that runs', async () => {
+    const rig = new TablesRig()
+    const open = (rest) =>
+      rig.open({ declarations: [declared('t', { fields: [own('s', 'varchar', rest)] })] })
+    const running = await open({ length: 2 })
+    await insert(await open({ length: 4, nullable: false }), 't', { s: 'four' })
+    for (const engine of [running, await open({ length: 2 })]) {
+      await insert(engine, 't', {})
+      await expect(insert(engine, 't', { s: 'four' })).rejects.toThrow('it has 4 bytes')
+    }
+    const fields = [{ name: 's', type: 'varchar', length: 9 }]
+    await expect(alter(running, 't', { fields })).rejects.toThrow('set-in-file')
+    expect(recordsIn(running, 't').map(({ s }) => s)).toEqual(['four', null, null])
+  })
+
+  test('can change the type of a field while the table is empty', async () => {
+    const rig = new TablesRig()
+    const open = (type) =>
+      rig.open({ declarations: [declared('t', { fields: [own('n', type, { indexed: true })] })] })
+    await open('varchar')
+    const engine = await open('integer')
+    await insert(engine, 't', { n: '7' })
+    expect(engine.file.database.all('SELECT typeof(n) FROM t INDEXED BY _1_by_n WHERE n = 7')).toEqual([
+      ['integer'],
+    ])
+    await expect(open('varchar')).rejects.toThrow('field-conflict')
   })
 
   test('loses nothing that is taken out of it', async () => {

@@ -95,10 +95,8 @@ export class Catalog {
   get(name: string): Table {
     const table = this.find(name)
     if (table) return table
-    const near = closest(
-      name,
-      this.tables.map((each) => each.name),
-    )
+    const names = this.tables.map((each) => each.name)
+    const near = this.declared(name)?.name ?? closest(name, names)
     throw new MillraceError('not-found', {
       code: 'unknown-table',
       cause: `there is no table ${JSON.stringify(name)}.`,

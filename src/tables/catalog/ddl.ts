@@ -1,4 +1,4 @@
-// The SQL that makes and changes integration tables. None of it rewrites a record.
+// The SQL that makes and changes integration tables. No record is ever rewritten by it.
 
 import { type Field, PAYLOAD, sqlTypeOf } from '../records/fields.ts'
 import { quoted } from './table.ts'
@@ -32,6 +32,11 @@ export function addSql(id: number, name: string, field: Field): string {
   return `ALTER TABLE ${quoted(name)} ADD COLUMN ${columnSql(field)}; ${indexSql(id, name, field)}`
 }
 
+/** Only for an empty table, as SQLite would rewrite every record. */
+export function dropSql(id: number, name: string, field: Field): string {
+  return `DROP INDEX IF EXISTS ${indexName(id, field)}; ALTER TABLE ${quoted(name)} DROP COLUMN ${quoted(field.name)};`
+}
+
 /** By way of a third name, as SQLite takes one that differs only in case for a rival's. */
 export function renameSql(from: string, to: string): string {
   return `ALTER TABLE ${quoted(from)} RENAME TO _renamed; ALTER TABLE _renamed RENAME TO ${quoted(to)};`
@@ -41,8 +46,12 @@ export function renameSql(from: string, to: string): string {
 export function indexSql(id: number, name: string, field: Field): string {
   if (!field.indexed || field.name === 'id') return ''
   const column = quoted(field.name)
-  const index = `CREATE INDEX IF NOT EXISTS ${quoted(`_${id}_by_${field.name}`)} ON ${quoted(name)} (${column})`
+  const index = `CREATE INDEX IF NOT EXISTS ${indexName(id, field)} ON ${quoted(name)} (${column})`
   return isRequired(field) ? `${index};` : `${index} WHERE ${column} IS NOT NULL;`
+}
+
+function indexName(id: number, field: Field): string {
+  return quoted(`_${id}_by_${field.name}`)
 }
 
 function columnSql(field: Field): string {

@@ -13,7 +13,7 @@ import { standardFields } from '../records/services.ts'
 import { planSteps } from '../steps/plan.ts'
 import type { Step } from '../steps/step.ts'
 import type { Catalog } from './catalog.ts'
-import { addSql, createSql, indexSql, renameSql } from './ddl.ts'
+import { addSql, createSql, dropSql, indexSql, renameSql } from './ddl.ts'
 import { fieldNameProblem, tableNameProblem } from './names.ts'
 import type { Registry } from './registry.ts'
 import { DEFAULT_RETENTION, type Definition, foldName, quoted, type Retention, type Table } from './table.ts'
@@ -64,6 +64,8 @@ export class Editor {
   alter(table: Table, { name, fields = [], steps, ...settings }: Alteration): Table {
     for (const setting of ['steps', 'retention'] as const)
       if ({ steps, ...settings }[setting] && table.declaration?.[setting]) throw setInFile(table, setting)
+    for (const field of fields)
+      if (contradictsFile(table, field)) throw setInFile(table, `field "${field.name}"`, 'fields')
     this.addFields(table, this.#asUsers(fields))
     this.amend(table, withoutUndefined({ steps, ...settings }))
     if (steps) this.provideForSteps(table)
@@ -104,6 +106,20 @@ export class Editor {
     }
   }
 
+  /** The project file may also shorten a field, so that an edit can be taken back, and retype one of an empty table. */
+  declareFields({ id }: Table, fields: readonly Field[]): void {
+    for (const field of fields) {
+      const table = this.#current(id)
+      const old = table.field(field.name)
+      if (old?.owner === 'user' && old.type !== field.type && this.#isEmpty(table)) {
+        this.#database.exec(dropSql(id, table.name, old))
+        this.amend(table, { fields: table.fields.filter((each) => each !== old) })
+      }
+      // The table shows a declared field with its declared length, so that is never the shorter.
+      this.addFields(table, [field])
+    }
+  }
+
   /** Checks a table's steps, and adds the fields and the tables that they write. */
   provideForSteps({ id }: Table): void {
     const table = this.#current(id)
@@ -122,6 +138,10 @@ export class Editor {
       ])
   }
 
+  #isEmpty({ name }: Table): boolean {
+    return this.#database.prepare(`SELECT 1 FROM ${quoted(name)} LIMIT 1`).all().length === 0
+  }
+
   #asUsers(specs: readonly FieldSpec[]): readonly Field[] {
     const problems = specs.flatMap(({ name }) => fieldNameProblem(name, this.#services) ?? [])
     if (problems.length > 0) throw new MillraceError('usage', ...problems)
@@ -134,7 +154,7 @@ export class Editor {
       throw new MillraceError('conflict', {
         code: 'field-conflict',
         cause: `the field "${old.name}" of table "${table.name}" is ${typeText(old)}, and cannot become ${typeText(wanted)}.`,
-        fix: 'A field can only grow longer. Keep its type, or add a field of another name and rerun the steps.',
+        fix: `Keep its ${old.type === wanted.type ? 'length' : 'type'}, or add a field of another name and rerun the steps.`,
       })
     }
     const field = {
@@ -194,8 +214,13 @@ export function stepProblem({ name }: Table, { path, code, cause, fix }: Finding
   return { code, cause: `in step ${Number(path[0]) + 1} of table "${name}", ${cause}`, fix }
 }
 
-function setInFile({ name }: Table, setting: string): MillraceError {
-  const cause = `the project file sets the ${setting} of table "${name}".`
+function contradictsFile({ declaration }: Table, { name, length, nullable = true }: FieldSpec): boolean {
+  const own = declaration?.fields.find((field) => foldName(field.name) === foldName(name))
+  return own !== undefined && (own.length !== length || (own.nullable ?? true) !== nullable)
+}
+
+function setInFile({ name }: Table, subject: string, setting = subject): MillraceError {
+  const cause = `the project file sets the ${subject} of table "${name}".`
   return new MillraceError('conflict', { code: 'set-in-file', cause, fix: `Change "${setting}" there.` })
 }
 

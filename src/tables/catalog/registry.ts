@@ -9,6 +9,8 @@ export class Registry {
   readonly #declarations: readonly Declaration[]
   /** By the text of their rows. */
   #tables = new Map<string, Table>()
+  /** By their tables' ids, once they are settled. */
+  #settled: ReadonlyMap<number, Declaration | undefined> | undefined
   #catalog = new Catalog([], [])
   #revision: unknown
   #isChecked = false
@@ -37,6 +39,11 @@ export class Registry {
   }
 
   // The other methods are for use within a transaction.
+
+  /** From now on each declaration keeps its table, also if a command with an edited project file calls that otherwise. */
+  settle(): void {
+    this.#settled = new Map(this.catalog.tables.map(({ id, declaration }) => [id, declaration]))
+  }
 
   add(name: string, definition: Definition): number {
     const sql = 'INSERT INTO _tables (name, definition) VALUES (?, ?) RETURNING id'
@@ -104,7 +111,9 @@ export class Registry {
 
   #tableOf(id: number, name: string, text: string): Table {
     const definition: Definition = JSON.parse(text)
-    const declaration = this.#declarations.find((each) => each.name === definition.declaredAs)
+    const declaration = this.#settled
+      ? this.#settled.get(id)
+      : this.#declarations.find((each) => each.name === definition.declaredAs)
     return new Table(id, name, definition, declaration)
   }
 }

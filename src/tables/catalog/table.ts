@@ -13,7 +13,7 @@ export const DEFAULT_RETENTION: Retention = { period: 30, unit: 'day' }
 
 /** What the file holds of a table. */
 export interface Definition {
-  /** Fields are only ever added, at the end. */
+  /** In the order of their columns. */
   readonly fields: readonly Field[]
   readonly steps: readonly Step[]
   readonly retention: Retention
@@ -47,18 +47,16 @@ export class Table {
   readonly name: string
   readonly definition: Definition
   readonly declaration: Declaration | undefined
-  readonly #fields: ReadonlyMap<string, Field>
+  readonly fields: readonly Field[]
+  readonly #byName: ReadonlyMap<string, Field>
 
   constructor(id: number, name: string, definition: Definition, declaration?: Declaration) {
     this.id = id
     this.name = name
     this.definition = definition
     this.declaration = declaration
-    this.#fields = new Map(definition.fields.map((field) => [foldName(field.name), field]))
-  }
-
-  get fields(): readonly Field[] {
-    return this.definition.fields
+    this.fields = declaration ? asDeclared(definition.fields, declaration) : definition.fields
+    this.#byName = new Map(this.fields.map((field) => [foldName(field.name), field]))
   }
 
   get steps(): readonly Step[] {
@@ -72,8 +70,17 @@ export class Table {
 
   /** In any letter case, as in SQL. */
   field(name: string): Field | undefined {
-    return this.#fields.get(name) ?? this.#fields.get(foldName(name))
+    return this.#byName.get(name) ?? this.#byName.get(foldName(name))
   }
+}
+
+/** A process checks values by its own project file, whatever a command with an edited one has stored since. */
+function asDeclared(stored: readonly Field[], { fields }: Declaration): Field[] {
+  const declared = new Map(fields.map((field) => [foldName(field.name), field]))
+  return stored.map((field) => {
+    const own = declared.get(foldName(field.name))
+    return own?.type === field.type ? { ...field, length: own.length, nullable: own.nullable } : field
+  })
 }
 
 /** SQLite tells names apart by this. */
