@@ -4,6 +4,7 @@ import { REGISTERS } from '../catalog/names.ts'
 import type { Table } from '../catalog/table.ts'
 import type { Engine } from '../engine.ts'
 import { Position } from '../forward/position.ts'
+import { OutboxPruner } from './outbox-pruner.ts'
 import { Pruner } from './pruner.ts'
 import { Purger } from './purger.ts'
 
@@ -14,7 +15,7 @@ export class Chores {
   readonly #engine: Engine
   readonly #storage: Pick<Storage, 'store' | 'flush'>
   readonly #purger: Purger
-  #pruners: Pruner[] = []
+  #pruners: (Pruner | OutboxPruner)[] = []
   #pruneDueMs = Number.NEGATIVE_INFINITY
 
   constructor(engine: Engine, storage: Pick<Storage, 'store' | 'flush'>) {
@@ -37,7 +38,10 @@ export class Chores {
   async #prune(): Promise<boolean> {
     const nowMs = this.#engine.options.clock.monotonicMs()
     if (nowMs >= this.#pruneDueMs) {
-      this.#pruners = REGISTERS.map((register) => new Pruner(this.#engine, register))
+      this.#pruners = [
+        ...REGISTERS.map((register) => new Pruner(this.#engine, register)),
+        new OutboxPruner(this.#engine),
+      ]
       this.#pruneDueMs = nowMs + PRUNE_EVERY_MS
     }
     if (!(await this.#pruners[0]?.prune())) this.#pruners.shift()

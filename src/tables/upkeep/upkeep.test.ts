@@ -1,7 +1,9 @@
 import { expect, onTestFinished, test } from 'vitest'
 import { Dice } from '../../model/testing/dice.ts'
+import { Leases } from '../../storage/sqlite/lease.ts'
 import { openSqliteStorage } from '../../storage/sqlite/sqlite-storage.ts'
 import { Position } from '../forward/position.ts'
+import { BROKER_LEASE } from '../mqtt/presence.ts'
 import { alter, create, declared, insert, recordsIn, TablesRig } from '../testing/rig.ts'
 import { Chores } from './chores.ts'
 import { cutoffOf } from './cutoff.ts'
@@ -84,6 +86,28 @@ test('retention takes a long table in pieces, follows a change, and leaves the t
   await pass(0)
   expect(ids('t')).toEqual([2501])
   expect(() => engine.file.database.exec('DELETE FROM t')).toThrow('only retention')
+})
+
+test('without a broker, the outbox keeps only what a subscriber may yet be sent', async () => {
+  const { engine, pass, clock } = await open()
+  const { file, appender, intake, options } = engine
+  const waiting = () => file.database.all('SELECT record_id FROM _outbox').flat()
+  const { id: tableId } = await create(engine, 't')
+  const row = new Map().set('create_ts', new Date(clock.nowMs()).toISOString()).set('mqtt_retain', 1)
+  await file.write(() => appender.announce({ tableId, row, topic: 'a' }))
+  await intake.insert('t', Array(2500).fill([]), 'a')
+  const lease = new Leases(options.folder).tryTake(BROKER_LEASE)
+  await pass(DAY_MS)
+  expect(waiting()).toHaveLength(2501)
+  await lease.release()
+  await pass(DAY_MS)
+  expect(waiting()).toEqual([1])
+  await file.write(() => file.database.run("INSERT INTO _subscriptions VALUES (1, 'a', 1, 0, 0, NULL, NULL)"))
+  await intake.insert('t', [[]], 'a')
+  await pass(DAY_MS)
+  expect(waiting()).toEqual([1, 2502])
+  await pass(40 * DAY_MS)
+  expect(waiting()).toEqual([])
 })
 
 test('topics and clients go with their last record, and can come back', async () => {
