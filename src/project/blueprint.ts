@@ -11,7 +11,7 @@ import { Catalog, checkStreams } from '../streams/catalog.ts'
 import { type Features, loadFeatures } from './features.ts'
 import { withFound } from './found-streams.ts'
 import { readSettings } from './read-settings.ts'
-import { projectSchema, type Settings } from './settings.ts'
+import { checkServer, projectSchema, type Settings } from './settings.ts'
 import { checkStorage } from './storage-settings.ts'
 import { anchorTlsPaths } from './tls-paths.ts'
 import { checkWiring } from './wiring.ts'
@@ -42,6 +42,7 @@ export async function drawBlueprint(
   const features = await loadFeatures()
   const settings = readSettings(await projectSchema(), written, secrets, report)
   checkStorage(written, report)
+  checkServer(settings.server, reportUnder(report, 'server'))
   anchorTlsPaths(settings.log, folder)
   const drafts: [keyof Features, Draft<unknown>][] = []
   for (const [section, feature] of features)

@@ -1,6 +1,7 @@
 import { z } from 'zod'
 import { connectionsSettings } from '../connections/settings.ts'
 import { limitsSettings } from '../model/limits.ts'
+import type { Report } from '../model/problem.ts'
 import { passwordHash } from '../mqtt/access/hash-format.ts'
 import { streamsSettings } from '../streams/settings.ts'
 import { type Features, loadFeatures } from './features.ts'
@@ -63,6 +64,14 @@ export type ProjectSettings = z.input<ProjectSchema>
 /** With defaults filled in, sizes in bytes and durations in milliseconds. */
 export type Settings = z.output<ProjectSchema>
 export type ServerSettings = Settings['server']
+
+/** Paths begin inside the section. */
+export function checkServer({ users, token }: ServerSettings, report: Report): void {
+  if (users === undefined || token !== undefined) return
+  const cause =
+    "server.users guards only FairCom's API, and the other routes reach the same tables without a log-in."
+  report({ path: ['users'], code: 'open-routes', warning: true, cause, fix: 'Set server.token as well.' })
+}
 
 export async function projectSchema(): Promise<ProjectSchema> {
   const sections = (await loadFeatures()).map(([section, feature]) => [section, feature.settings])

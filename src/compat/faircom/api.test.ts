@@ -2,6 +2,7 @@ import { expect, test } from 'vitest'
 import { ExactNumber } from '../../model/exact-number.ts'
 import { ManualClock } from '../../model/testing/manual-clock.ts'
 import { hashPassword } from '../../mqtt/access/passwords.ts'
+import { loadSettings } from '../../project/load.ts'
 import { create, TablesRig } from '../../tables/testing/rig.ts'
 import { Api } from './api.ts'
 import { Expiring } from './expiring.ts'
@@ -53,6 +54,14 @@ test('a reply has the envelope, and whatever is not understood is refused in it'
 
   await client.run('deleteSession')
   await expect(client.run('pingSession')).rejects.toThrow('12031')
+})
+
+test('users without a token draw a warning', async () => {
+  const codesOf = async (server) => (await loadSettings({ server })).warnings.map(({ code }) => code)
+  expect([await codesOf({ users: {} }), await codesOf({ users: {}, token: 't' })]).toEqual([
+    ['open-routes'],
+    [],
+  ])
 })
 
 test('with credentials, only a user or the token logs in, and no page of another origin', async () => {
