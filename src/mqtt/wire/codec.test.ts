@@ -281,10 +281,13 @@ test('user properties keep their order, their repeats and their empty values', (
   expect(decodeAll(encode(packet, 5), 5)).toEqual(packet)
 })
 
-test('a small payload does not keep alive the chunk that it came in', () => {
-  const small = encode({ ...PUBLISH, payload: Buffer.from('kept') }, 4)
-  const [first] = read(connected(4), Buffer.concat(Array(1000).fill(small))).packets as Publish[]
-  expect(first?.payload.buffer.byteLength).toBe(4)
+test('a small field does not keep alive the chunk that it came in', () => {
+  const bytes = Buffer.from('kept')
+  const small = encode({ ...PUBLISH, payload: bytes, properties: { correlationData: bytes } }, 5)
+  const chunk = Buffer.concat(Array(10_000).fill(small))
+  const [first] = read(connected(5), chunk).packets as Publish[]
+  expect(first?.properties?.correlationData?.buffer.byteLength).toBe(4)
+  expect(first?.payload.buffer.byteLength).toBeLessThan(chunk.length / 2)
 })
 
 test('earlier versions are sent the nearest code that they have, and no properties', () => {

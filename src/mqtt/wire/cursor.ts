@@ -65,21 +65,23 @@ export class Cursor {
     return text
   }
 
+  /** It may be kept for days, as a will's is, so it shares no slab of Node's pool. */
   binary(): Buffer {
-    return this.#keep(this.twoBytes())
+    return this.#keep(this.twoBytes(), Buffer.allocUnsafeSlow)
   }
 
+  /** A payload is kept only until its commit, so it may come from the pool, which is much quicker. */
   rest(): Buffer {
-    return this.#keep(this.left)
+    return this.#keep(this.left, Buffer.allocUnsafe)
   }
 
-  /** A field may be kept for days, so it shares neither a large chunk nor a slab of Node's pool. */
-  #keep(size: number): Buffer {
+  /** A small field does not keep a large chunk alive. */
+  #keep(size: number, allocate: (size: number) => Buffer): Buffer {
     if (size === 0) return NO_BYTES
     const start = this.#skip(size)
     const isMostOfChunk = this.#bytes.buffer.byteLength <= 2 * size + PINNED_BYTES_MAX
     if (isMostOfChunk) return this.#bytes.subarray(start, this.#at)
-    const copy = Buffer.allocUnsafeSlow(size)
+    const copy = allocate(size)
     this.#bytes.copy(copy, 0, start, this.#at)
     return copy
   }
