@@ -76,6 +76,13 @@ export class Catalog {
     return this.#byId.get(id)
   }
 
+  /** For work that began on a table a while ago. Throws a `not-found`. */
+  still(id: number): Table {
+    const table = this.byId(id)
+    if (table) return table
+    throw new MillraceError('not-found', { code: 'unknown-table', cause: 'the table has been deleted.' })
+  }
+
   /** In any letter case. */
   find(name: string): Table | undefined {
     return this.#byName.get(foldName(name))

@@ -92,7 +92,7 @@ export class Intake {
     }
     await Promise.all(preparing)
     return file.write(() => {
-      if (!registry.catalog.byId(table.id)) registry.catalog.get(name)
+      registry.catalog.still(table.id)
       return drafts.map((draft) => appender.announce(draft) as number)
     })
   }

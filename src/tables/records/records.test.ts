@@ -96,6 +96,17 @@ describe('an insert', () => {
     expect(await insert(engine, 't', { v: 1 })).toEqual([1])
   })
 
+  test('is refused if its table is deleted and made anew meanwhile', async () => {
+    const engine = await withField('integer')
+    const replacing = engine.file.write(() => {
+      engine.editor.remove(engine.catalog.get('t'))
+      engine.editor.create('t')
+    })
+    await expect(insert(engine, 't', { v: 1 })).rejects.toThrow('the table has been deleted')
+    await replacing
+    expect(recordsIn(engine, 't')).toEqual([])
+  })
+
   test('leaves its neighbours in a transaction alone when it fails', async () => {
     const engine = await withField('integer')
     const { id: tableId } = engine.catalog.get('t')

@@ -1,5 +1,4 @@
-import { MillraceError } from '../../model/problem.ts'
-import { quoted, type Table } from '../catalog/table.ts'
+import { quoted } from '../catalog/table.ts'
 import type { Engine } from '../engine.ts'
 import { Condition } from './filter/condition.ts'
 import type { Expression } from './filter/parse.ts'
@@ -48,21 +47,15 @@ export class TableWalk implements Walk {
   }
 
   async end(engine: Engine): Promise<number> {
-    return engine.reader.tally(this.#table(engine)).lastId
+    return engine.reader.tally(engine.catalog.still(this.#tableId)).lastId
   }
 
   #query(engine: Engine, columns: string, position: number, count: number): Query {
-    const table = this.#table(engine)
+    const table = engine.catalog.still(this.#tableId)
     const condition = this.#filter && new Condition(this.#filter, table)
     const range = count < 0 ? `id <= ${position} ORDER BY id DESC` : `id > ${position} ORDER BY id`
     const sql = `SELECT ${columns} FROM ${quoted(table.name)} WHERE ${condition?.sql ?? 1} AND ${range}`
     return { sql, parameters: condition?.parameters }
-  }
-
-  #table({ catalog }: Engine): Table {
-    const table = catalog.byId(this.#tableId)
-    if (table) return table
-    throw new MillraceError('not-found', { code: 'unknown-table', cause: 'the table has been deleted.' })
   }
 }
 

@@ -56,9 +56,7 @@ export class Rehearsal {
   }
 
   #castFrom(catalog: Catalog): { catalog: Catalog; table: Table; targets: Map<string, Table> } {
-    const real = catalog.byId(this.#tableId)
-    if (!real)
-      throw new MillraceError('not-found', { code: 'unknown-table', cause: 'the table has been deleted.' })
+    const real = catalog.still(this.#tableId)
     const steps = this.#steps
     const findings: Finding[] = []
     const context = {
