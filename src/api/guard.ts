@@ -1,7 +1,7 @@
-import { createHash, timingSafeEqual } from 'node:crypto'
 import type { IncomingHttpHeaders } from 'node:http'
 import { isIP } from 'node:net'
 import { isLoopback } from '../connections/loopback.ts'
+import { sameSecretAs } from '../connections/same-secret.ts'
 import { MillraceError } from '../model/problem.ts'
 import type { ServerSettings } from '../project/settings.ts'
 import { HttpError } from './errors.ts'
@@ -25,7 +25,7 @@ export class Guard {
   readonly #hosts: ReadonlySet<string>
   readonly #offLoopback: boolean
   readonly #publicOrigin: string | undefined
-  readonly #tokenDigest: Buffer | undefined
+  readonly #isToken: ((given: string) => boolean) | undefined
 
   constructor({ host, token, publicUrl, allowedHosts }: ServerSettings) {
     const url = publicUrl === undefined ? undefined : new URL(publicUrl)
@@ -33,7 +33,7 @@ export class Guard {
     this.#hosts = new Set(names.map((name) => name.toLowerCase()))
     this.#offLoopback = !isLoopback(host)
     this.#publicOrigin = url?.origin
-    this.#tokenDigest = token === undefined ? undefined : digest(token)
+    this.#isToken = token === undefined ? undefined : sameSecretAs(token)
   }
 
   refusal(headers: IncomingHttpHeaders): HttpError | undefined {
@@ -63,14 +63,9 @@ export class Guard {
     return this.#hosts.has(name) || isLoopback(name) || (this.#offLoopback && isIP(name) !== 0)
   }
 
-  /** Digests have one length, so the time taken tells nothing of the token. */
   #hasToken(authorization = ''): boolean {
-    if (!this.#tokenDigest) return true
+    if (!this.#isToken) return true
     const [, token = ''] = /^Bearer +(\S+)$/i.exec(authorization) ?? []
-    return timingSafeEqual(digest(token), this.#tokenDigest)
+    return this.#isToken(token)
   }
-}
-
-function digest(text: string): Buffer {
-  return createHash('sha256').update(text).digest()
 }

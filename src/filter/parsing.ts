@@ -2,6 +2,7 @@
 
 import { isObject, type Json, type Path, stringifyJson } from '../model/json.ts'
 import { messageOf, type Report, reportUnder } from '../model/problem.ts'
+import { shorten } from '../model/shorten.ts'
 import { suggest } from '../model/suggest.ts'
 import { compileRegex, REGEX_OPTIONS } from './regex.ts'
 import { type Field, type Filter, NEVER } from './syntax.ts'
@@ -28,8 +29,7 @@ export function refuseOperator(report: Report, name: string, known: Iterable<str
 
 /** A value as a message quotes it. */
 export function shown(value: Json): string {
-  const text = stringifyJson(value)
-  return text.length > SHOWN_LENGTH_MAX ? `${text.slice(0, SHOWN_LENGTH_MAX)}…` : text
+  return shorten(stringifyJson(value), SHOWN_LENGTH_MAX)
 }
 
 /** Reports what no filter can hold: too many levels, or one of YAML's `.inf` and `.nan`. */

@@ -2,13 +2,12 @@ import type { Clock } from '../model/clock.ts'
 import type { Logger } from '../model/logger.ts'
 import { accessFor } from './access/users.ts'
 import { listen } from './listen/listeners.ts'
-import type { Surroundings, Traffic } from './sessions/context.ts'
+import type { Traffic } from './sessions/context.ts'
 import { Reception } from './sessions/reception.ts'
 import { Supervisor } from './sessions/supervisor.ts'
 import type { MqttSettings } from './settings.ts'
+import { sparingly } from './sparingly.ts'
 import type { MqttStore } from './store.ts'
-
-const WARNING_INTERVAL_MS = 10_000
 
 export interface BrokerOptions {
   readonly settings: MqttSettings
@@ -80,15 +79,5 @@ export async function openBroker({ settings, store, clock, logger, folder }: Bro
       closing ??= supervisor.close().then(() => listeners.close())
       return closing
     },
-  }
-}
-
-function sparingly(logger: Logger, clock: Clock): Surroundings['warn'] {
-  const warnedMs = new Map<string, number>()
-  return (details, text) => {
-    const nowMs = clock.monotonicMs()
-    if (nowMs - (warnedMs.get(text) ?? -Infinity) < WARNING_INTERVAL_MS) return
-    warnedMs.set(text, nowMs)
-    logger.warn(details, text)
   }
 }

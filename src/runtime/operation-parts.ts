@@ -11,9 +11,12 @@ export function cursorField(z: Zod): ZodOptional<ZodString> {
 
 /** For a list whose cursor is the id of its last item. */
 export function checkIdCursor(cursor: string | undefined, list: string): void {
-  if (/^\w*$/.test(cursor ?? '')) return
+  if (!/^\w*$/.test(cursor ?? '')) throw badCursor(list)
+}
+
+export function badCursor(list: string): MillraceError {
   const fix = 'Use the cursor of an earlier page, or none.'
-  throw new MillraceError('usage', { code: 'bad-cursor', cause: `this is no cursor of ${list}.`, fix })
+  return new MillraceError('usage', { code: 'bad-cursor', cause: `this is no cursor of ${list}.`, fix })
 }
 
 export function problemSchema(z: Zod): ZodType<Problem> {

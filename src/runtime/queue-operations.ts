@@ -2,6 +2,7 @@ import type { ZodArray, ZodBoolean, ZodEnum, ZodObject, ZodOptional, ZodString, 
 import { type Json, stringifyJson } from '../model/json.ts'
 import { compact, NESTING_MAX, nestingOf } from '../model/json-text.ts'
 import { MillraceError } from '../model/problem.ts'
+import { shorten } from '../model/shorten.ts'
 import { suggest } from '../model/suggest.ts'
 import { GROUPS, type Group } from './groups.ts'
 import { Declarer, type Zod } from './operation.ts'
@@ -48,7 +49,7 @@ const errors = declare.listing({
     return [
       [id, stage, group, place, superseded && '(superseded)'].filter(Boolean).join('  '),
       `  ${reason}`,
-      `  ${text.length > SHOWN_LENGTH_MAX ? `${text.slice(0, SHOWN_LENGTH_MAX)}…` : text}`,
+      `  ${shorten(text, SHOWN_LENGTH_MAX)}`,
     ]
   },
 })

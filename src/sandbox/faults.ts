@@ -1,5 +1,6 @@
 import { formatBytes } from '../model/bytes.ts'
 import { messageOf } from '../model/problem.ts'
+import { shorten } from '../model/shorten.ts'
 import type { SandboxLimits } from './contract.ts'
 import type { Fault } from './protocol.ts'
 
@@ -64,7 +65,7 @@ export function crashFault(crash: unknown): Fault {
 
 /** The guest cuts its text too, but with methods that a script can replace. */
 export function cutShort(text: string): string {
-  return text.length > TEXT_LENGTH_MAX ? `${text.slice(0, TEXT_LENGTH_MAX)}…` : text
+  return shorten(text, TEXT_LENGTH_MAX)
 }
 
 /** Takes the result of `Guest.describe`. */

@@ -1,4 +1,5 @@
 import type { Problem } from '../model/problem.ts'
+import { shorten } from '../model/shorten.ts'
 import type { Group } from '../runtime/groups.ts'
 
 /** Why one record cannot go into its stream: the cause and the fix. */
@@ -27,5 +28,5 @@ const SHOWN_LENGTH = 60
 
 /** The beginning of a value's JSON, to show in a reason. */
 export function shown(text: string): string {
-  return text.length > SHOWN_LENGTH ? `${text.slice(0, SHOWN_LENGTH)}…` : text
+  return shorten(text, SHOWN_LENGTH)
 }

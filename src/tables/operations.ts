@@ -17,11 +17,11 @@ const tables = declare.action({
   input: (z) => z.strictObject({}),
   output: (z) => z.object({ tables: z.array(summarySchema(z)) }),
   async run({ tables }) {
-    if (!tables.areUsed && (await tables.areHere())) return { tables: [] }
+    if (await tables.areNone()) return { tables: [] }
     const engine = await tables.engine()
-    const summaries = engine.catalog.tables.map((table) => summaryOf(engine, table))
-    await engine.file.flush()
-    return { tables: summaries }
+    return engine.file.readDurably(() => ({
+      tables: engine.catalog.tables.map((table) => summaryOf(engine, table)),
+    }))
   },
   print: ({ tables }) => summaryLines(tables),
   remarks: ({ tables }) => (tables.length > 0 ? [] : ['The project has no integration tables yet.']),
@@ -41,10 +41,14 @@ const table = declare.action({
     }),
   async run({ tables }, { table: name }) {
     const engine = await tables.engine()
-    const table = engine.catalog.get(name)
-    const [summary, progress] = [summaryOf(engine, table), engine.jobs.progress(table)]
-    await engine.file.flush()
-    return { ...summary, progress, fields: fieldSummaries(table) }
+    return engine.file.readDurably(() => {
+      const table = engine.catalog.get(name)
+      return {
+        ...summaryOf(engine, table),
+        progress: engine.jobs.progress(table),
+        fields: fieldSummaries(table),
+      }
+    })
   },
   print: (table) => [
     ...summaryLines([table]),

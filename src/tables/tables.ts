@@ -39,7 +39,7 @@ export class Tables {
   }
 
   /** Whether there are any, or a broker that will make some. */
-  get areUsed(): boolean {
+  get #areUsed(): boolean {
     const { declarations, hasBroker } = this.#options
     return declarations.length > 0 || hasBroker || existsSync(join(this.folder, TABLES_FILE))
   }
@@ -47,6 +47,16 @@ export class Tables {
   /** False on a worker of a cluster in which another holds the tables. */
   async areHere(): Promise<boolean> {
     return (await this.#holder.objection()) === undefined
+  }
+
+  /** Whether a list of them would be empty, which can then be given without making their file. */
+  async areNone(): Promise<boolean> {
+    return !this.#areUsed && this.areHere()
+  }
+
+  /** Undefined if none is used, or another worker holds them. */
+  async ownEngine(): Promise<Engine | undefined> {
+    return this.#areUsed && (await this.areHere()) ? this.engine() : undefined
   }
 
   /** Throws a `MillraceError` on a worker that does not hold the tables. */

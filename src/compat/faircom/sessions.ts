@@ -1,5 +1,5 @@
-import { createHash, timingSafeEqual } from 'node:crypto'
 import { z } from 'zod'
+import { sameSecretAs } from '../../connections/same-secret.ts'
 import type { Clock } from '../../model/clock.ts'
 import { MillraceError } from '../../model/problem.ts'
 import { Passwords, type Verdict } from '../../mqtt/access/passwords.ts'
@@ -45,12 +45,12 @@ export type Credentials = Pick<ServerSettings, 'token' | 'users'>
 /** Who is logged in. */
 export class Sessions {
   readonly #sessions: Expiring<Session>
-  readonly #token: string | undefined
+  readonly #isToken: ((given: string) => boolean) | undefined
   readonly #passwords: Passwords | undefined
 
   constructor({ token, users }: Credentials, clock: Clock) {
     this.#sessions = new Expiring(SESSIONS_MAX, clock)
-    this.#token = token
+    this.#isToken = token === undefined ? undefined : sameSecretAs(token)
     this.#passwords =
       users && new Passwords(Object.entries(users).map(([name, user]) => [name, user.password]))
   }
@@ -85,9 +85,9 @@ export class Sessions {
   }
 
   async #verify(username: string, password: string, address: string | undefined): Promise<Verdict> {
-    if (this.#token !== undefined && timingSafeEqual(digest(password), digest(this.#token))) return 'right'
+    if (this.#isToken?.(password)) return 'right'
     if (this.#passwords) return this.#passwords.verify(username, password, address)
-    return this.#token === undefined ? 'right' : 'wrong'
+    return this.#isToken === undefined ? 'right' : 'wrong'
   }
 }
 
@@ -109,8 +109,4 @@ function refusal(verdict: 'wrong' | 'busy'): MillraceError {
     cause: 'the user name or the password is wrong.',
     fix,
   })
-}
-
-function digest(text: string): Buffer {
-  return createHash('sha256').update(text).digest()
 }

@@ -2,28 +2,26 @@ import type { Socket } from 'node:net'
 import type { Clock } from '../../model/clock.ts'
 import type { Logger } from '../../model/logger.ts'
 import type { MqttSettings } from '../settings.ts'
+import { sparingly, type Warn } from '../sparingly.ts'
 import type { Link, Transport } from './link.ts'
-
-const WARNING_INTERVAL_MS = 10_000
 
 type Peer = Pick<Socket | Link, 'remoteAddress' | 'remotePort'>
 
 /** Counts the connections of all listeners, and gives each one deadline for its handshakes and its CONNECT. */
 export class Gate {
+  readonly warn: Warn
   readonly #settings: MqttSettings
   readonly #clock: Clock
-  readonly #logger: Logger
   readonly #links = new Set<Link>()
   /** Those that have sent no CONNECT yet. By peer, as TLS does not tell which socket it has wrapped. */
   readonly #newcomers = new Map<string, { readonly socket: Socket; cancelDeadline(): void }>()
-  readonly #warnedMs = new Map<string, number>()
   #sockets = 0
   readonly #whenEmpty: (() => void)[] = []
 
   constructor(settings: MqttSettings, clock: Clock, logger: Logger) {
     this.#settings = settings
     this.#clock = clock
-    this.#logger = logger
+    this.warn = sparingly(logger, clock)
   }
 
   /** Closes the socket if it gives false. */
@@ -63,14 +61,6 @@ export class Gate {
   closed(link: Link): void {
     this.#links.delete(link)
     this.#tellIfEmpty()
-  }
-
-  /** Strangers cause these, so each text is logged only now and then. */
-  warn(details: Record<string, unknown>, text: string): void {
-    const nowMs = this.#clock.monotonicMs()
-    if (nowMs - (this.#warnedMs.get(text) ?? -Infinity) < WARNING_INTERVAL_MS) return
-    this.#warnedMs.set(text, nowMs)
-    this.#logger.warn(details, text)
   }
 
   /** Cuts off the newcomers, ends the links, and resolves once all have closed. */

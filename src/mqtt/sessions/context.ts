@@ -1,6 +1,7 @@
 import type { Clock } from '../../model/clock.ts'
 import type { Access } from '../access/access.ts'
 import type { MqttSettings } from '../settings.ts'
+import type { Warn } from '../sparingly.ts'
 import type { MqttStore } from '../store.ts'
 import type { Journal } from './journal.ts'
 
@@ -20,8 +21,7 @@ export interface Surroundings {
   readonly clock: Clock
   readonly access: Access
   readonly traffic: Traffic
-  /** Clients cause these, so each text is logged only now and then. */
-  warn(details: Record<string, unknown>, text: string): void
+  readonly warn: Warn
 }
 
 export interface Context extends Surroundings {

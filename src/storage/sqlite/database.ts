@@ -4,6 +4,9 @@ import { type Connection, connect, isBusy, type Statement } from './driver.ts'
 
 export type Parameter = string | number | bigint | null | Uint8Array
 
+/** With a bare `LIMIT ?`, SQLite compiles the statement again each time it is run. */
+export const LIMIT = 'LIMIT ? + 0'
+
 /** Readers wait only while another process recovers the file after a crash, or closes it. */
 const READ_WAIT_MS = 60_000
 const WRITE_RETRY_MS = 1

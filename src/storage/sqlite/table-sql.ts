@@ -1,10 +1,8 @@
 import type { TableSpec } from '../store.ts'
+import { LIMIT } from './database.ts'
 import { IS_SMALL, packedSelect } from './packed-rows.ts'
 
 export type IndexSpecs = NonNullable<TableSpec['indexes']>
-
-/** With a bare `LIMIT ?`, SQLite compiles the statement again each time it is run. */
-const LIMIT = 'LIMIT ? + 0'
 
 export const ROWS_PER_INSERT = 32
 

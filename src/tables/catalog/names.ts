@@ -33,9 +33,14 @@ export function fieldNameProblem(name: string, services: readonly InputService[]
   return { code: 'bad-name', cause, fix: 'Choose another name.' }
 }
 
+/** A table's name, made of any text. */
+export function nameAfter(prefix: string, text: string): string {
+  return (prefix + text.toLowerCase().replace(/[^a-z0-9]/g, '_')).slice(0, NAME_BYTES_MAX)
+}
+
 /** FairCom's name for a topic's own table, with a number if another topic has that. */
 export function automaticName(topic: string, isTaken: (name: string) => boolean): string {
-  const stem = AUTOMATIC_PREFIX + topic.toLowerCase().replace(/[^a-z0-9]/g, '_')
+  const stem = nameAfter(AUTOMATIC_PREFIX, topic)
   for (let count = 1; ; count++) {
     const suffix = count === 1 ? '' : `_${count}`
     const name = stem.slice(0, NAME_BYTES_MAX - suffix.length) + suffix

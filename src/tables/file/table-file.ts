@@ -9,8 +9,6 @@ import { Watchers } from '../../storage/sqlite/watchers.ts'
 import { TABLES_FILE } from './name.ts'
 import { TABLES_FORMAT } from './schema.ts'
 
-export { TABLES_FILE }
-
 const PAGE_CACHE_BYTES = 16 * 2 ** 20
 /** Half of SQLite's default, as a commit writes whole pages, and each device's record dirties two of its own in the indexes. */
 const PAGE_BYTES = 2048
@@ -76,6 +74,13 @@ export class TableFile {
   /** Reads from one snapshot. */
   read<Result>(work: () => Result): Result {
     return this.database.isInTransaction ? work() : this.database.read(work)
+  }
+
+  /** Like `read`, for what is to leave the process. */
+  async readDurably<Result>(work: () => Result): Promise<Result> {
+    const result = this.read(work)
+    await this.flush()
+    return result
   }
 
   /** Resolves once all that a read could have seen would survive a power cut. Await it before that leaves the process. */

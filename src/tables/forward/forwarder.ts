@@ -19,12 +19,17 @@ export interface ForwarderParts {
   readonly surroundings: TaskSurroundings
 }
 
+interface Cursor {
+  readonly position: Position
+  afterId: number
+}
+
 /** Follows a table by its ids, which rise in the order of the commits. */
 export class Forwarder implements TaskWorker {
   readonly #parts: ForwarderParts
   readonly #outlet: Outlet
   readonly #unwatch: () => void
-  #cursor: { readonly tableId: number; readonly position: Position; afterId: number } | undefined
+  #cursor: Cursor | undefined
 
   constructor(parts: ForwarderParts) {
     const { engine, stream, limits, surroundings } = parts
@@ -34,13 +39,8 @@ export class Forwarder implements TaskWorker {
   }
 
   async step(effects: Effects): Promise<number> {
-    const { engine, surroundings } = this.#parts
-    const { id } = this.#table()
-    if (this.#cursor?.tableId !== id) {
-      const position = new Position(surroundings.store, engine.file, this.#table())
-      this.#cursor = { tableId: id, position, afterId: await position.get() }
-      return 0
-    }
+    const { engine } = this.#parts
+    this.#cursor ??= await this.#begin()
     const cursor = this.#cursor
     const table = this.#table()
     const records = engine.reader.page(table, { afterId: cursor.afterId, recordsMax: RECORDS_MAX })
@@ -56,6 +56,12 @@ export class Forwarder implements TaskWorker {
 
   async close(): Promise<void> {
     this.#unwatch()
+  }
+
+  async #begin(): Promise<Cursor> {
+    const { engine, surroundings } = this.#parts
+    const position = new Position(surroundings.store, engine.file, this.#table())
+    return { position, afterId: await position.get() }
   }
 
   #table(): Table {

@@ -75,17 +75,11 @@ const clients = declare.listing({
 
 export const mqttOperations = { topics, clients }
 
-/** So that asking makes no file. */
 async function ifUsed(tables: Tables, page: () => Promise<Page>): Promise<Page> {
-  if (!tables.areUsed && (await tables.areHere())) return { items: [], cursor: null, more: false }
+  if (await tables.areNone()) return { items: [], cursor: null, more: false }
   return page()
 }
 
-/** Clients choose these names, so one with control characters must not reach a terminal as it is. */
 function line(name: string, facts: readonly (string | false | null)[]): string {
-  const shown = name.replace(
-    /\p{Cc}/gu,
-    (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`,
-  )
-  return `${shown}  ${facts.filter(Boolean).join(', ')}`.trimEnd()
+  return `${name}  ${facts.filter(Boolean).join(', ')}`.trimEnd()
 }

@@ -66,6 +66,11 @@ export function jsonOf(field: FieldSpec, cell: Cell | undefined): Json {
   return parseJson(jsonTextOf(field, cell))
 }
 
+/** Of text or bytes. A number counts as none. */
+export function sizeOf(cell: Cell): number {
+  return typeof cell === 'string' || cell instanceof Uint8Array ? Buffer.byteLength(cell) : 0
+}
+
 export function isBinary({ type }: FieldSpec): boolean {
   return type === 'binary' || type === 'varbinary' || type === 'lvarbinary'
 }
@@ -133,7 +138,8 @@ function numberIn(value: Json): JsonNumber | undefined {
   return typeof value === 'string' && NUMERAL.test(value) ? numberFrom(value) : undefined
 }
 
-function integerCell(number: JsonNumber | undefined, bits: number): Cell | undefined {
+/** Undefined unless it is whole, and fits. */
+export function integerCell(number: JsonNumber | undefined, bits: number): Cell | undefined {
   if (!/^-?\d{1,19}$/.test(String(number))) return undefined
   const integer = BigInt(String(number))
   return BigInt.asIntN(bits, integer) === integer ? integer : undefined

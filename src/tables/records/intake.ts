@@ -14,7 +14,7 @@ import type { TableFile } from '../file/table-file.ts'
 import type { Draft } from '../steps/step.ts'
 import type { Transforms } from '../steps/transforms.ts'
 import type { Appender } from './appender.ts'
-import { cellOf, jsonTextOf, type Row, Unfit } from './cells.ts'
+import { cellOf, jsonTextOf, type Row, sizeOf, Unfit } from './cells.ts'
 import { type Field, isWritable } from './fields.ts'
 import { addFault } from './log.ts'
 import { lacks, missingFields, noteMissing } from './required.ts'
@@ -138,8 +138,7 @@ export class Intake {
   #checkWhole({ table, captured }: Route, row: Row): void {
     const { messageSize } = this.#parts.limits
     let bytes = 0
-    for (const cell of row.values())
-      if (typeof cell === 'string' || cell instanceof Uint8Array) bytes += Buffer.byteLength(cell)
+    for (const cell of row.values()) bytes += sizeOf(cell)
     if (bytes > messageSize) throw tooLarge(messageSize)
     // Steps or the topic may yet fill it.
     const isCaptured = (field: Field): boolean => captured.some(([name]) => table.field(name) === field)

@@ -1,5 +1,5 @@
-import { MillraceError } from '../../model/problem.ts'
 import type { Page } from '../../runtime/operation.ts'
+import { badCursor } from '../../runtime/operation-parts.ts'
 import type { Engine } from '../engine.ts'
 import { recordText } from './reader.ts'
 
@@ -17,11 +17,8 @@ const SPAN_MAX = 20_000
 export async function pageOf(engine: Engine, paging: Paging, limit: number): Promise<Page> {
   const { file, registry, reader } = engine
   const { cursor, newest: backwards = false, errors: onlyErrors = false } = paging
-  if (!/^\d{1,15}$/.test(cursor ?? '0')) {
-    const fix = 'Use the cursor of an earlier page, or none.'
-    throw new MillraceError('usage', { code: 'bad-cursor', cause: 'this is no cursor of a table.', fix })
-  }
-  const page = file.read((): Page => {
+  if (!/^\d{1,15}$/.test(cursor ?? '0')) throw badCursor('a table')
+  return file.readDurably((): Page => {
     const table = registry.exactCatalog().get(paging.table)
     const [firstId, lastId] = reader.bounds(table)
     const [start, end] = backwards ? [lastId + 1, firstId] : [firstId - 1, lastId]
@@ -35,6 +32,4 @@ export async function pageOf(engine: Engine, paging: Paging, limit: number): Pro
     const items = records.map((record) => recordText(table, record))
     return { items, cursor: backwards && !more ? null : String(reached), more }
   })
-  await file.flush()
-  return page
 }

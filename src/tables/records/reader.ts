@@ -1,3 +1,4 @@
+import { LIMIT } from '../../storage/sqlite/database.ts'
 import type { Statement } from '../../storage/sqlite/driver.ts'
 import { quoted, type Table } from '../catalog/table.ts'
 import type { TableFile } from '../file/table-file.ts'
@@ -54,7 +55,7 @@ export class Reader {
     let bytes = 0
     const from = afterId ?? (backwards ? Number.MAX_SAFE_INTEGER : 0)
     const to = untilId ?? (backwards ? 0 : Number.MAX_SAFE_INTEGER)
-    for (const cells of this.#select(table, `${condition} LIMIT ?`).iterate(from, to, recordsMax)) {
+    for (const cells of this.#select(table, `${condition} ${LIMIT}`).iterate(from, to, recordsMax)) {
       records.push(recordOf(table, cells))
       for (const cell of cells as Cell[]) bytes += (cell as string | null)?.length ?? 0
       if (bytes > PAGE_BYTES_MAX) break

@@ -1,7 +1,7 @@
 import { formatBytes } from '../../model/bytes.ts'
 import { MillraceError, messageOf, type Problem } from '../../model/problem.ts'
 import { type Connection, connect, type Statement } from '../../storage/sqlite/driver.ts'
-import type { Cell } from '../records/cells.ts'
+import { type Cell, sizeOf } from '../records/cells.ts'
 import { columnsOf } from './columns.ts'
 import { Confinement } from './confinement.ts'
 import type { Order, Outcome, Result, Setup } from './protocol.ts'
@@ -53,17 +53,13 @@ export class Querier {
         continue
       }
       if (rows.length === rowsMax) return { rows, skipped, more: true }
-      for (const cell of row) bytes += sizeOf(cell)
+      for (const cell of row) bytes += CELL_BYTES + sizeOf(cell)
       if (bytes > this.#bytesMax && rows.length === 0) throw rowTooLarge(this.#bytesMax)
       if (bytes > this.#bytesMax) return { rows, skipped, more: true }
       rows.push(row)
     }
     return { rows, skipped, more: false }
   }
-}
-
-function sizeOf(cell: Cell): number {
-  return CELL_BYTES + (typeof cell === 'string' || cell instanceof Uint8Array ? Buffer.byteLength(cell) : 0)
 }
 
 function failureOf(error: unknown): Outcome {

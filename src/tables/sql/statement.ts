@@ -2,7 +2,7 @@ import { isNumber, type JsonNumber } from '../../model/exact-number.ts'
 import { type Json, stringifyJson } from '../../model/json.ts'
 import { MillraceError } from '../../model/problem.ts'
 import { suggest } from '../../model/suggest.ts'
-import type { Cell } from '../records/cells.ts'
+import { type Cell, integerCell } from '../records/cells.ts'
 
 const SQL_LENGTH_MAX = 100_000
 
@@ -77,9 +77,7 @@ function cellNamed(name: string, parameters: Parameters): Cell {
 
 /** As a field of the type `number` holds it: its digits, if SQLite would round it. */
 function numberCell(number: JsonNumber): Cell {
-  const text = String(number)
-  if (/^-?\d{1,19}$/.test(text) && BigInt.asIntN(64, BigInt(text)) === BigInt(text)) return BigInt(text)
-  return typeof number === 'number' ? number : text
+  return integerCell(number, 64) ?? (typeof number === 'number' ? number : number.text)
 }
 
 function refusal(code: string, cause: string, fix: string): MillraceError {

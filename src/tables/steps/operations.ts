@@ -1,6 +1,7 @@
 import type { ZodBoolean, ZodOptional, ZodType } from 'zod'
 import { type JsonObject, parseJson, stringifyJson } from '../../model/json.ts'
 import { MillraceError } from '../../model/problem.ts'
+import { shorten } from '../../model/shorten.ts'
 import { type Call, Declarer, type Zod } from '../../runtime/operation.ts'
 import { counted, objectSchema } from '../../runtime/operation-parts.ts'
 import type { Engine } from '../engine.ts'
@@ -161,6 +162,5 @@ function ownValues(record: JsonObject): string {
 }
 
 function brief(value: unknown): string {
-  const text = stringifyJson(value)
-  return text.length > SHOWN_LENGTH_MAX ? `${text.slice(0, SHOWN_LENGTH_MAX)}…` : text
+  return shorten(stringifyJson(value), SHOWN_LENGTH_MAX)
 }

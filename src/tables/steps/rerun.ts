@@ -1,5 +1,6 @@
 import type { Statement } from '../../storage/sqlite/driver.ts'
 import { quoted, type Table } from '../catalog/table.ts'
+import { unlocked } from '../catalog/unlocked.ts'
 import type { Appender } from '../records/appender.ts'
 import type { Row } from '../records/cells.ts'
 import { type Field, isDerivable, PAYLOAD } from '../records/fields.ts'
@@ -43,10 +44,9 @@ export class Rerun {
 
   /** Within a transaction. It goes by what is stored now, so another job's offspring are not inserted again. */
   store(records: readonly (readonly [read: StoredRecord, redone: Redone])[]): void {
-    const { database } = this.#parts.file
-    database.run("INSERT INTO _unlocked VALUES ('rerun')")
-    for (const [read, redone] of records) this.#replace(read.id, redone, read.row)
-    database.run('DELETE FROM _unlocked')
+    unlocked(this.#parts.file.database, 'rerun', () => {
+      for (const [read, redone] of records) this.#replace(read.id, redone, read.row)
+    })
   }
 
   #earlier({ key, table }: Child, trace?: Trace): { record: StoredRecord; trace: Trace } | undefined {

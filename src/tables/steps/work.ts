@@ -5,7 +5,7 @@ import type { Limits } from '../../model/limits.ts'
 import { messageOf } from '../../model/problem.ts'
 import { shown } from '../../streams/refusal.ts'
 import type { Table } from '../catalog/table.ts'
-import { type Cell, cellOf, jsonOf, jsonTextOf, type Row, Unfit } from '../records/cells.ts'
+import { type Cell, cellOf, jsonOf, jsonTextOf, type Row, sizeOf, Unfit } from '../records/cells.ts'
 import { type Field, PAYLOAD } from '../records/fields.ts'
 import { addFault } from '../records/log.ts'
 import type { Draft, Step } from './step.ts'
@@ -174,10 +174,6 @@ export function isSame(one: Cell, other: Cell): boolean {
 
 function isNumeric(cell: Cell): boolean {
   return typeof cell === 'number' || typeof cell === 'bigint'
-}
-
-function sizeOf(cell: Cell): number {
-  return typeof cell === 'string' || cell instanceof Uint8Array ? Buffer.byteLength(cell) : 0
 }
 
 function documentOf(field: Field, cell: Exclude<Cell, null>): Json {

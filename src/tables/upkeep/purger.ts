@@ -1,4 +1,5 @@
 import { quoted, type Table } from '../catalog/table.ts'
+import { unlocked } from '../catalog/unlocked.ts'
 import type { Engine } from '../engine.ts'
 import { cutoffOf } from './cutoff.ts'
 
@@ -61,9 +62,8 @@ export class Purger {
     const { database } = this.#engine.file
     const list = JSON.stringify(ids)
     const listed = 'IN (SELECT value FROM json_each(?))'
-    database.run("INSERT INTO _unlocked VALUES ('retention')")
-    const flags = database.prepare(`DELETE FROM ${quoted(name)} WHERE id ${listed} RETURNING error`).all(list)
-    database.run('DELETE FROM _unlocked')
+    const removal = database.prepare(`DELETE FROM ${quoted(name)} WHERE id ${listed} RETURNING error`)
+    const flags = unlocked(database, 'retention', () => removal.all(list))
     this.#engine.traces.forget(id, ids)
     const errors = flags.filter(([error]) => error).length
     const tally =

@@ -15,7 +15,7 @@ export const upkeep: Resident = {
   async start(surroundings) {
     const tables = tablesOf(surroundings)
     // Now, so that a table that does not fit its declaration stops the start.
-    if (tables.areUsed && (await tables.areHere())) await tables.engine()
+    await tables.ownEngine()
     return new Upkeep(tables, surroundings)
   },
 }
@@ -51,8 +51,8 @@ class Upkeep implements Residence {
     while (!signal.aborted) {
       let restMs = REST_MS
       try {
-        const chores = await this.#open()
-        while (!signal.aborted && (await chores?.step())) await breathe()
+        this.#chores ??= await this.#open()
+        while (!signal.aborted && (await this.#chores?.step())) await breathe()
       } catch (error) {
         logger.error(
           { err: error },
@@ -66,10 +66,7 @@ class Upkeep implements Residence {
   }
 
   async #open(): Promise<Chores | undefined> {
-    const tables = this.#tables
-    if (this.#chores || !tables.areUsed || !(await tables.areHere())) return this.#chores
-    const { Chores } = await import('./chores.ts')
-    this.#chores = new Chores(await tables.engine(), tables.runtime.storage)
-    return this.#chores
+    const engine = await this.#tables.ownEngine()
+    return engine && new (await import('./chores.ts')).Chores(engine, this.#tables.runtime.storage)
   }
 }

@@ -3,6 +3,7 @@ import { COMPARE, isOneOf } from '../../../filter/values.ts'
 import { encode } from '../../../model/code.ts'
 import { parseDecimal } from '../../../model/exact-number.ts'
 import { type Json, stringifyJson } from '../../../model/json.ts'
+import { shorten } from '../../../model/shorten.ts'
 import { originalIn, originalOf } from './stand-ins.ts'
 
 type Test = (value: Json) => boolean
@@ -53,8 +54,7 @@ function keyword(
 }
 
 function shown(value: Json): string {
-  const text = stringifyJson(value)
-  return text.length > SHOWN_LENGTH_MAX ? `${text.slice(0, SHOWN_LENGTH_MAX)}…` : text
+  return shorten(stringifyJson(value), SHOWN_LENGTH_MAX)
 }
 
 function areUnique(items: readonly Json[]): boolean {

@@ -1,9 +1,9 @@
 import type { Broker } from '../../../mqtt/broker.ts'
 import type { Page } from '../../../runtime/operation.ts'
-import type { Database } from '../../../storage/sqlite/database.ts'
+import { type Database, LIMIT } from '../../../storage/sqlite/database.ts'
 import type { Tables } from '../../tables.ts'
 import { isServed, PRESENCES } from '../presence.ts'
-import { durably, nameIn, pageOf } from './pages.ts'
+import { nameIn, pageOf } from './pages.ts'
 
 /** Counting a queue reads it, so a count ends here, and so does a page that has counted this many. */
 const WAITING_MAX = 100_000
@@ -32,12 +32,12 @@ type ClientCells = [
 ]
 
 const CLIENTS = `SELECT client_id, username, address, protocol, connected AND ?, connect_ts, disconnect_ts FROM mqtt_client
-  WHERE client_id > ? ORDER BY client_id LIMIT ?`
+  WHERE client_id > ? ORDER BY client_id ${LIMIT}`
 
 export async function clientsPage(tables: Tables, query: ClientQuery, limit: number): Promise<Page> {
   const engine = await tables.engine()
   const { database } = engine.file
-  return durably(engine, () => {
+  return engine.file.readDurably(() => {
     // A crash leaves rows that say "connected" until the next start.
     const rows = database.all<ClientCells>(CLIENTS, Number(isServed(tables)), nameIn(query.cursor), limit + 1)
     const items: object[] = []

@@ -1,12 +1,12 @@
 import { isTopicFilter, matches } from '../../../mqtt/topic.ts'
 import type { Page } from '../../../runtime/operation.ts'
-import type { Database } from '../../../storage/sqlite/database.ts'
+import { type Database, LIMIT } from '../../../storage/sqlite/database.ts'
 import type { Statement } from '../../../storage/sqlite/driver.ts'
 import type { Catalog } from '../../catalog/catalog.ts'
 import { quoted, type Table } from '../../catalog/table.ts'
 import { badTopic } from '../../catalog/topics.ts'
 import type { Engine } from '../../engine.ts'
-import { durably, nameIn, pageOf } from './pages.ts'
+import { nameIn, pageOf } from './pages.ts'
 
 export interface TopicQuery {
   readonly filter?: string | undefined
@@ -15,12 +15,12 @@ export interface TopicQuery {
 
 /** A retained message keeps its topic listed when its records have gone. */
 const TOPICS = `SELECT topic FROM mqtt_topic WHERE topic > ?1 UNION SELECT topic FROM _retained WHERE topic > ?1
-  ORDER BY topic LIMIT ?2`
+  ORDER BY topic ${LIMIT}`
 
 export function topicsPage(engine: Engine, { filter, cursor }: TopicQuery, limit: number): Promise<Page> {
   if (filter !== undefined && !isTopicFilter(filter)) throw badTopic(filter)
   const { database } = engine.file
-  return durably(engine, () => {
+  return engine.file.readDurably(() => {
     const topics = database.all<[string]>(TOPICS, nameIn(cursor), limit + 1).flat()
     const describer = new TopicDescriber(
       database,

@@ -1,11 +1,10 @@
 import type { Qos } from '../../../mqtt/message.ts'
 import { covers } from '../../../mqtt/topic.ts'
+import { nameAfter } from '../../catalog/names.ts'
 import { Pattern } from '../../catalog/pattern.ts'
 import { type Declaration, foldName } from '../../catalog/table.ts'
 import type { PublisherSettings } from '../settings.ts'
 import { Template } from './template.ts'
-
-const TABLE_NAME_BYTES_MAX = 64
 
 /** What the search for cycles needs of a table. */
 export type Outlet = Pick<Declaration, 'name' | 'topics' | 'steps' | 'to'>
@@ -30,7 +29,7 @@ export function definePublisher(
 ): Publisher {
   const { from, topic, qos, retain } = settings
   const template = new Template(topic)
-  const table = `mqtt_pub_${name.toLowerCase().replace(/[^a-z0-9]/g, '_')}`.slice(0, TABLE_NAME_BYTES_MAX)
+  const table = nameAfter('mqtt_pub_', name)
   const named = (wanted: string): Outlet | undefined =>
     tables.find((each) => foldName(each.name) === foldName(wanted))
   const fed = template.problem ? [] : withTargets(takersOf(template, tables, named(table)), named)

@@ -1,6 +1,6 @@
 import type { Qos } from '../../../mqtt/message.ts'
 import type { Entry, MessageEntry } from '../../../mqtt/store.ts'
-import type { Database } from '../../../storage/sqlite/database.ts'
+import { type Database, LIMIT } from '../../../storage/sqlite/database.ts'
 import { REF_COLUMNS, type RefCells, refCells, refOf, type StoredRef } from './ref.ts'
 
 export const ENTRY_COLUMNS = `sequence, qos, retain, subscription_ids, ${REF_COLUMNS}`
@@ -49,13 +49,13 @@ export class QueueRows {
   /** Removes the first entries of a queue, and says how many. */
   shorten(queue: number, countMax: number): number {
     const sql = `DELETE FROM _entries WHERE queue = ?1
-      AND sequence IN (SELECT sequence FROM _entries WHERE queue = ?1 ORDER BY sequence LIMIT ?2)`
+      AND sequence IN (SELECT sequence FROM _entries WHERE queue = ?1 ORDER BY sequence ${LIMIT})`
     return Number(this.#database.statement(sql).run(queue, countMax).changes)
   }
 
   page(queue: number, afterSequence: number, countMax: number): Entry[] {
     const sql = `SELECT after_topic, ${ENTRY_COLUMNS} FROM _entries
-      WHERE queue = ? AND sequence > ? ORDER BY sequence LIMIT ?`
+      WHERE queue = ? AND sequence > ? ORDER BY sequence ${LIMIT}`
     return this.#database
       .all<[string | null, ...EntryCells]>(sql, queue, afterSequence, countMax)
       .map(([afterTopic, ...cells]) =>
@@ -66,7 +66,7 @@ export class QueueRows {
   /** The next entries of all queues that refer to records. */
   references(after: Place, countMax: number): { place: Place; ref: StoredRef }[] {
     const sql = `SELECT queue, sequence, ${REF_COLUMNS} FROM _entries
-      WHERE (queue, sequence) > (?, ?) AND after_topic IS NULL ORDER BY queue, sequence LIMIT ?`
+      WHERE (queue, sequence) > (?, ?) AND after_topic IS NULL ORDER BY queue, sequence ${LIMIT}`
     return this.#database
       .all<[number, number, ...RefCells]>(sql, ...after, countMax)
       .map(([queue, sequence, ...ref]) => ({ place: [queue, sequence], ref: refOf(ref) }))

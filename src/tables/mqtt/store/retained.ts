@@ -1,6 +1,6 @@
 import type { Message } from '../../../mqtt/message.ts'
 import type { RecordRef, Retained } from '../../../mqtt/store.ts'
-import type { Database } from '../../../storage/sqlite/database.ts'
+import { type Database, LIMIT } from '../../../storage/sqlite/database.ts'
 import { COPY_COLUMNS, type CopyCells, copyCells, publicationOf } from './copy.ts'
 import { REF_COLUMNS, type RefCells, refOf, type StoredRef } from './ref.ts'
 
@@ -9,7 +9,7 @@ const PUT = `INSERT OR REPLACE INTO _retained (sequence, table_id, record_id, ou
 
 // No UTF-8 holds the byte FF, so every topic with the prefix comes before the prefix with that.
 const PAGE = `SELECT sequence, ${REF_COLUMNS} FROM _retained
-  WHERE topic >= max(?1, ?2) AND topic <> ?2 AND topic < ?1 || CAST(x'ff' AS TEXT) ORDER BY topic LIMIT ?3`
+  WHERE topic >= max(?1, ?2) AND topic <> ?2 AND topic < ?1 || CAST(x'ff' AS TEXT) ORDER BY topic ${LIMIT}`
 
 const OF_RECORD = 'FROM _retained WHERE table_id = ? AND record_id = ? AND topic = ifnull(?, topic)'
 
@@ -44,8 +44,7 @@ export class RetainedRows {
 
   /** Says how many it has removed. */
   removeExpired(nowMs: number, countMax: number): number {
-    const sql =
-      'DELETE FROM _retained WHERE rowid IN (SELECT rowid FROM _retained WHERE expires_ms <= ? LIMIT ?)'
+    const sql = `DELETE FROM _retained WHERE rowid IN (SELECT rowid FROM _retained WHERE expires_ms <= ? ${LIMIT})`
     return Number(this.#database.statement(sql).run(nowMs, countMax).changes)
   }
 

@@ -11,6 +11,7 @@ import type {
   Retained,
   Saved,
 } from '../../../mqtt/store.ts'
+import { LIMIT } from '../../../storage/sqlite/database.ts'
 import type { Automation } from '../../catalog/topics.ts'
 import type { Engine } from '../../engine.ts'
 import { PAYLOAD } from '../../records/fields.ts'
@@ -23,8 +24,7 @@ import { RetainedRows } from './retained.ts'
 import { SessionRows } from './sessions.ts'
 import { SLICE_ROWS, Sweeper } from './sweeper.ts'
 
-/** It runs after every commit. With a bare parameter as its limit, SQLite would compile it anew each time. */
-const OUTBOX = `SELECT id, table_id, record_id, topic, nullif(output, '${PAYLOAD}') FROM _outbox ORDER BY id LIMIT ? + 0`
+const OUTBOX = `SELECT id, table_id, record_id, topic, nullif(output, '${PAYLOAD}') FROM _outbox ORDER BY id ${LIMIT}`
 
 /** The broker's store, in the file of the tables: a message's record and all that follows from it share a transaction. */
 export class TableStore implements MqttStore {
