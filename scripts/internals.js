@@ -1,8 +1,10 @@
 // What the scripts, the benchmark and the tests reach for in the built code, as dist/internals.js.
 // These are the very objects that the command uses, so a preloaded script can patch them. Users cannot import it.
 
+export { programFor, runProgram } from '../src/cli/program.ts'
 export { systemOf } from '../src/deliveries/systems.ts'
 export { ProcessorWorker } from '../src/processors/worker.ts'
+export { OPERATIONS } from '../src/project/features.ts'
 export { projectJsonSchema } from '../src/project/settings.ts'
 export { CaptureWorker } from '../src/sources/capture/worker.ts'
 export { KafkaPublisher } from '../src/storage/kafka/writing/kafka-publisher.ts'

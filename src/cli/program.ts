@@ -12,6 +12,21 @@ const VERBS_SHOWN_MAX = 8
 export async function runProgram(args: readonly string[]): Promise<number> {
   const terminal = new Terminal()
   let status: number = EXIT.done
+  try {
+    const program = await programFor(args, terminal, (ended) => (status = ended))
+    await program.parseAsync(args, { from: 'user' })
+    return status
+  } catch (error) {
+    return error instanceof OutputClosed ? EXIT.done : explainFailure(error, terminal)
+  }
+}
+
+/** All commands. Only those that `args` names have their options, which need their schemas. */
+export async function programFor(
+  args: readonly string[],
+  terminal: Terminal,
+  setStatus: (status: number) => void,
+): Promise<Command> {
   const program = new Command('millrace').description(packageInfo.description)
   if (!hasOwnVersion(args)) program.version(packageInfo.version)
   program
@@ -32,22 +47,16 @@ export async function runProgram(args: readonly string[]): Promise<number> {
     .configureHelp({ showGlobalOptions: true, subcommandTerm: (command) => usageOf(command) })
     .addHelpText('after', '\nExit status: 0 done, 1 failed, 2 bad usage or project, 3 some records rejected.')
     .exitOverride()
-  addProjectCommands(program, terminal, (ended) => (status = ended))
-  try {
-    for (const operation of Object.values<ProjectOperation>(OPERATIONS)) {
-      const command = addCommand(program, operation)
-      // Only a command that is named needs its options, and with them its schemas.
-      if (!args.some((arg) => arg === command.name() || arg === command.parent?.name())) continue
-      const { completeCommand, perform } = await import('./operation-command.ts')
-      completeCommand(command, operation).action(async () => {
-        status = await perform(command, operation, terminal)
-      })
-    }
-    await program.parseAsync(args, { from: 'user' })
-    return status
-  } catch (error) {
-    return error instanceof OutputClosed ? EXIT.done : explainFailure(error, terminal)
+  addProjectCommands(program, terminal, setStatus)
+  for (const operation of Object.values<ProjectOperation>(OPERATIONS)) {
+    const command = addCommand(program, operation)
+    if (!args.some((arg) => arg === command.name() || arg === command.parent?.name())) continue
+    const { completeCommand, perform } = await import('./operation-command.ts')
+    completeCommand(command, operation).action(async () =>
+      setStatus(await perform(command, operation, terminal)),
+    )
   }
+  return program
 }
 
 /** The commands that do not operate an open project, and so have no route. */
