@@ -6,7 +6,8 @@ const TELLING_LENGTH = 12
 const WORD_CHARACTER = /[\p{L}\p{N}]/u
 
 /** The text with `${NAME}` wherever it quotes the value of one of these variables. */
-export function conceal(text: string, secrets: readonly Secret[]): string {
+export function conceal(text: string, secrets: readonly Pick<Secret, 'name' | 'value'>[]): string {
+  if (secrets.length === 0) return text
   const spellings = secrets
     .flatMap(({ name, value }) =>
       [value, JSON.stringify(value).slice(1, -1)].map((spelt) => ({ name, spelt })),

@@ -9,6 +9,8 @@ export interface Secret {
   readonly name: string
   readonly value: string
   readonly path: Path
+  /** The whole text in which it was used, before it was filled in. */
+  readonly written: string
 }
 
 export interface Expanded {
@@ -25,7 +27,7 @@ export function expandVariables(settings: Json, variables: Variables, report: Re
     text.replace(REFERENCE, (reference, name: string | undefined) => {
       if (reference === '$${') return '${'
       const value = name === undefined ? undefined : variables(name)
-      if (name !== undefined && value !== undefined) secrets.push({ name, value, path })
+      if (name !== undefined && value !== undefined) secrets.push({ name, value, path, written: text })
       else report({ path, ...(name === undefined ? BAD_REFERENCE : unsetVariable(name)) })
       return value ?? reference
     })

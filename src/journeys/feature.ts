@@ -10,7 +10,10 @@ export const feature: Feature<typeof journeysSettings, Journeys> = {
     const engine = sections.journeyEngine as EngineSettings
     const { publicUrl } = sections.server as { publicUrl?: string }
     const declared = new Map(Object.entries(settings ?? {}))
-    const setupOf = (givens: Givens): Setup => ({ ...givens, engine, declared, publicUrl })
+    const setupOf = (givens: Givens): Setup => {
+      const secrets = givens.secretsOf('journeys')
+      return { ...givens, engine, declared, secrets, publicUrl }
+    }
     if (!settings) return idleDraft((runtime, givens) => new Journeys(setupOf(givens), runtime, undefined))
     const [{ planOf }, { wiringsOf }] = await Promise.all([import('./plan.ts'), import('./wiring.ts')])
     const isShared = (sections.store as { type: string }).type !== 'embedded'

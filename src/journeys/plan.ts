@@ -4,7 +4,7 @@ import type { Plan } from '../runtime/feature.ts'
 import { channelTasks } from './channels/tasks.ts'
 import { describeJourney } from './definition/describe.ts'
 import type { Journey } from './definition/journey.ts'
-import { parseJourney } from './definition/parse.ts'
+import { parseDeclared } from './definition/parse.ts'
 import { engineStage } from './engine/stage.ts'
 import { importWork } from './imports/stage.ts'
 import { Journeys } from './journeys.ts'
@@ -17,8 +17,8 @@ import type { Setup } from './setup.ts'
 import { wiringOf } from './wiring.ts'
 
 export function planOf(setup: Setup, report: Report): Plan<Journeys> {
-  const journeys = [...setup.declared].map(([name, own]) =>
-    parseJourney(name, own, setup, reportUnder(report, name)),
+  const journeys = [...setup.declared.keys()].map((name) =>
+    parseDeclared(name, setup, reportUnder(report, name)),
   )
   // What the stages do is in the store. This only gives a cluster's work to the workers with the newest file.
   const fingerprint = digestOf(stringifyJson([[...setup.declared], [...setup.connections.keys()]]))

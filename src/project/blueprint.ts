@@ -88,6 +88,7 @@ export async function drawBlueprint(
     checkWith: (added, streams, reportOfAll) =>
       checkWiring([...wirings, ...added], [...known, ...streams], reportOfAll),
     conceal: (section, text) => conceal(text, secretsOf(section)),
+    secretsOf,
     reveal: (section, text) => reveal(text, secretsOf(section)),
   }
   const plans = new Map<keyof Features, Plan<unknown>>()

@@ -1,4 +1,5 @@
 import type { ZodType, z } from 'zod'
+import type { Secret } from '../connections/environment.ts'
 import type { Connection } from '../connections/settings.ts'
 import type { Json, Path } from '../model/json.ts'
 import type { Limits } from '../model/limits.ts'
@@ -96,6 +97,8 @@ export interface Givens {
   checkWith(wirings: readonly Wiring[], streams: readonly string[], report: Report): void
   /** Hides the values of variables in a text that quotes one section of the settings. */
   conceal(section: string, text: string): string
+  /** Each use of a variable in one section of the settings. */
+  secretsOf(section: string): readonly Secret[]
   /** Puts the values back, of the variables that the section now uses. */
   reveal(section: string, text: string): string
   /** Under `millrace test`: what takes the place of the feature's outside systems, in the form that it declares. */

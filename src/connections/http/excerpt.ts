@@ -32,7 +32,7 @@ export function requestSecrets(
 export function excerpt(text: string, secrets: readonly NamedSecret[]): string {
   const concealed = conceal(
     text,
-    secrets.map(([name, value]) => ({ name, value, path: [] })),
+    secrets.map(([name, value]) => ({ name, value })),
   )
   const characters = [...concealed.replace(UNPRINTABLE, ' ').trim()]
   return (

@@ -88,7 +88,13 @@ export class Templates {
     try {
       if ((plain ?? liquid()).usesUnsubscribeUrl) this.#needUrl(path)
     } catch (error) {
-      this.#report({ code: 'bad-template', path, ...syntaxProblem(error, format) })
+      const { cause, fix } = syntaxProblem(error, format)
+      this.#report({ code: 'bad-template', path, cause, fix })
+      // A version that was sound may have been spoilt by a variable's new value.
+      const refuse = (): never => {
+        throw new TemplateFault(`cannot be read, as ${cause} ${fix}`)
+      }
+      return { plain: undefined, liquid: refuse }
     }
     return { plain, liquid }
   }

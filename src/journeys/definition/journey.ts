@@ -3,8 +3,9 @@
 import type { JsonObject, Path } from '../../model/json.ts'
 import type { Composer, Content } from '../content/content.ts'
 import type { DataDefinition } from '../imports/definition.ts'
-import type { JourneySettings, LookupSettings, StepSettings } from '../settings.ts'
+import type { LookupSettings, StepSettings } from '../settings.ts'
 import type { DateDelay, Window } from '../time/time.ts'
+import type { Definition } from './variables.ts'
 
 export interface Test {
   readonly holds: (record: JsonObject) => boolean
@@ -115,9 +116,8 @@ export interface Audience {
   readonly timeZoneField: Path | undefined
 }
 
-export interface Journey {
+export interface Journey extends Definition {
   readonly name: string
-  readonly settings: JourneySettings
   readonly streamEntries: readonly StreamEntry[]
   readonly sourceEntries: readonly SourceEntry[]
   readonly audience: Audience

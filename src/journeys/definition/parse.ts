@@ -2,6 +2,7 @@ import type { Path } from '../../model/json.ts'
 import { type Report, reportUnder } from '../../model/problem.ts'
 import { checkName, isTimestamp, withHead } from '../../model/stream.ts'
 import { intervalOf } from '../../model/units.ts'
+import { Refusal } from '../../streams/refusal.ts'
 import { defineData } from '../imports/definition.ts'
 import type { EntrySettings, GoalSettings, JourneySettings } from '../settings.ts'
 import type { Setup } from '../setup.ts'
@@ -9,14 +10,16 @@ import { instantIn, isTimeZone, windowOf } from '../time/time.ts'
 import { checkGraph } from './graph.ts'
 import type { Audience, Goal, Journey, SourceEntry, Step, StreamEntry } from './journey.ts'
 import { responseNamed } from './responses.ts'
-import { stepOf } from './steps.ts'
+import { type StepParts, stepOf } from './steps.ts'
 import { type IsTimestamp, listenerOf, msOf, readStream, testOf } from './tests.ts'
+import { type Definition, withoutSecrets, withSecrets } from './variables.ts'
 
 const STEPS_MAX = 500
 const GOAL_WITHIN = '7d'
 
 /** Reports with paths that begin at the journey. After an error, the result must not be published. */
-export function parseJourney(name: string, settings: JourneySettings, setup: Setup, report: Report): Journey {
+export function parseJourney(name: string, definition: Definition, setup: Setup, report: Report): Journey {
+  const { settings, unexpanded } = definition
   checkName(name, 'journey', [], report)
   const timeZone =
     settings.timeZone !== undefined && isTimeZone(settings.timeZone) ? settings.timeZone : 'UTC'
@@ -24,13 +27,11 @@ export function parseJourney(name: string, settings: JourneySettings, setup: Set
   const isTime = timestampsOf(settings, audience, setup)
   const window = settings.window && windowOf(settings.window, reportUnder(report, 'window'))
   const written = Object.entries(settings.steps)
-  const steps = written.flatMap(
-    ([step, own]) =>
-      stepOf(step, own, { setup, window, isTimestamp: isTime }, reportUnder(report, 'steps', step)) ?? [],
-  )
+  const steps = stepsOf(definition, { setup, window, isTimestamp: isTime }, report)
   const journey: Journey = {
     name,
     settings,
+    unexpanded,
     ...entriesOf(name, settings, audience, setup, report),
     audience,
     timeZone,
@@ -58,10 +59,34 @@ export function parseJourney(name: string, settings: JourneySettings, setup: Set
   return journey
 }
 
+/** One of `setup.declared`. */
+export function parseDeclared(name: string, setup: Setup, report: Report): Journey {
+  const definition = withoutSecrets(name, setup.declared.get(name) as JourneySettings, setup.secrets)
+  return parseJourney(name, definition, setup, report)
+}
+
 /** The items of a setting that takes one or a list, each with its path. */
 export function listed<Item>(setting: Item | Item[] | undefined, name: string): [Item, Path][] {
   if (setting === undefined) return []
   return Array.isArray(setting) ? setting.map((item, index) => [item, [name, index]]) : [[setting, [name]]]
+}
+
+/** A message that has lost a variable holds its people in the replay queue. */
+function stepsOf(definition: Definition, parts: StepParts, report: Report): Step[] {
+  const lost = new Map<unknown, string>()
+  const { steps } = withSecrets(definition, parts.setup.secrets, (finding) => {
+    lost.set(finding.path[1], `${finding.cause} ${finding.fix}`)
+    report(finding)
+  })
+  return Object.entries(steps).flatMap(([name, settings]) => {
+    const reason = lost.get(name)
+    const step = stepOf(name, settings, parts, reason ? () => {} : reportUnder(report, 'steps', name))
+    if (!reason || step?.kind !== 'send') return step ?? []
+    const compose = (): never => {
+      throw new Refusal('Schema', reason)
+    }
+    return { ...step, compose }
+  })
 }
 
 function audienceOf({ audience = {} }: JourneySettings, timeZone: string, report: Report): Audience {

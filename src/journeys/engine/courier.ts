@@ -1,3 +1,4 @@
+import { conceal } from '../../connections/conceal.ts'
 import type { Connection } from '../../connections/settings.ts'
 import type { Problem } from '../../model/problem.ts'
 import type { Channel, Letter, Outcome } from '../channels/channel.ts'
@@ -134,7 +135,12 @@ export class Courier {
   }
 
   async #fly(flight: Flight): Promise<void> {
-    const outcome = await (this.#lines.get(flight.connection) as Line).channel.send(flight.letter)
+    const given = await (this.#lines.get(flight.connection) as Line).channel.send(flight.letter)
+    // A server may quote the message.
+    const outcome =
+      given.kind === 'accepted'
+        ? given
+        : { ...given, reason: conceal(given.reason, this.#shop.setup.secrets) }
     this.#outcomes.set(flight.letter.send.sendId, outcome)
     this.#landed.push({ ...flight, outcome })
     this.#shop.wake()

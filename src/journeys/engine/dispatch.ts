@@ -1,3 +1,4 @@
+import { conceal } from '../../connections/conceal.ts'
 import type { Connection } from '../../connections/settings.ts'
 import { stringifyJson } from '../../model/json.ts'
 import { Refusal } from '../../streams/refusal.ts'
@@ -122,12 +123,16 @@ function hand(ground: Ground, courier: Courier, draft: Draft): void {
 }
 
 function announce(
-  { announcer, effects, nowMs }: Ground,
+  { announcer, effects, nowMs, shop }: Ground,
   { trip, step, connection, send, content }: Draft,
 ): void {
   const { journey } = trip.person
   const { type } = connection.settings
-  if (type === 'preview') effects.messages.push(previewMessage(journey, { ...send, ...content }, nowMs))
+  if (type === 'preview') {
+    // What a person is sent is no secret, but a webhook's body may hold one.
+    const hidden = content.kind === 'webhook' && { body: conceal(content.body, shop.setup.secrets) }
+    effects.messages.push(previewMessage(journey, { ...send, ...content, ...hidden }, nowMs))
+  }
   if (content.kind === 'webhook') return
   const fields = JSON.stringify(content).slice(1, -1)
   const audience = `{"audienceId":${trip.quotedId},"sendId":"${send.sendId}",${fields},"data":${stringifyJson(trip.shown)}}`

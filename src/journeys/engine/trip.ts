@@ -1,3 +1,4 @@
+import { conceal } from '../../connections/conceal.ts'
 import { type JsonObject, stringifyJson, valueAt } from '../../model/json.ts'
 import type { Refusal } from '../../streams/refusal.ts'
 import type { Journey, Next, Step } from '../definition/journey.ts'
@@ -232,7 +233,8 @@ export class Trip {
   }
 
   #hide(text: string): string {
-    return withoutMasked(text, this.journey.audience.data, this.run)
+    const masked = withoutMasked(text, this.journey.audience.data, this.run)
+    return conceal(masked, this.#ground.shop.setup.secrets)
   }
 
   #leave(): void {

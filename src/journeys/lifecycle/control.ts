@@ -140,12 +140,13 @@ export class Control implements StageWorker {
     const { setup, surroundings } = this.#parts
     const publication = parseJson(payload as string) as unknown as Publication
     const settings = journeySettings.safeParse(publication?.data).data
-    if (!settings || typeof publication.id !== 'string' || !Array.isArray(publication.marks))
+    const lists = settings ? [publication.marks, publication.unexpanded ?? []] : []
+    if (!settings || typeof publication.id !== 'string' || !lists.every(Array.isArray))
       throw new Refusal('Discard only', 'this is no journey. Publish one with `millrace journey publish`.')
     const faults: Finding[] = []
     const journey = parseJourney(
       publication.id,
-      settings,
+      { settings, unexpanded: publication.unexpanded },
       setup,
       (finding) => finding.warning || faults.push(finding),
     )
@@ -153,7 +154,7 @@ export class Control implements StageWorker {
       const texts = faults.map(({ path, cause, fix = '' }) => `${path.join('.')}: ${cause} ${fix}`)
       throw new Refusal(
         'Schema',
-        `the journey "${journey.name}" cannot run in this project. ${texts.join(' ')}`,
+        `the journey "${journey.name}" cannot run in this project. ${setup.conceal('journeys', texts.join(' '))}`,
       )
     }
     this.#transitions(effects).publish(journey, publication, await surroundings.ledger.isPaused(journey.name))

@@ -32,6 +32,7 @@ export interface Publication extends Pick<Standing, 'origin' | 'marks'> {
   /** Whether a journey that is over begins anew. */
   readonly restarts: boolean
   readonly data: JourneySettings
+  readonly unexpanded?: Journey['unexpanded']
 }
 
 /** @param subject What it concerns. Queries on one subject stay in order. */
@@ -100,11 +101,19 @@ export async function publicationOf(
   log: Log,
   nowMs: number,
 ): Promise<Message[]> {
-  const { name: id, settings: data } = journey
+  const { name: id, settings: data, unexpanded } = journey
   const marks = await Promise.all(
     entryStreamsOf(journey).map(async (stream) => [stream, await endOf(log, stream)] as const),
   )
-  const publication: Publication = { id, state: 'PARSE', timestamp: timestampOf(nowMs), ...how, marks, data }
+  const publication: Publication = {
+    id,
+    state: 'PARSE',
+    timestamp: timestampOf(nowMs),
+    ...how,
+    marks,
+    data,
+    unexpanded,
+  }
   return [journeyEvent(id, 'PUBLISHED', nowMs, { data }), topicMessage('JOURNEY_PARSE', id, publication)]
 }
 

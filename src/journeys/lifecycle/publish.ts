@@ -1,7 +1,7 @@
-import { stringifyJson } from '../../model/json.ts'
 import { MillraceError, type Problem } from '../../model/problem.ts'
 import type { Journey } from '../definition/journey.ts'
 import { streamsReadBy } from '../definition/reads.ts'
+import { isSameDefinition } from '../definition/variables.ts'
 import type { Journeys } from '../journeys.ts'
 import { SERVICES } from '../topics.ts'
 import { backlogOf } from './backlog.ts'
@@ -42,9 +42,7 @@ export async function publishDeclared(journeys: Journeys): Promise<Journey[]> {
   const deferred: Journey[] = []
   for (const journey of journeys.declared) {
     const listed = roster.get(journey.name)
-    const isSame =
-      listed?.standing.origin === 'file' &&
-      stringifyJson(listed.journey.settings) === stringifyJson(journey.settings)
+    const isSame = listed?.standing.origin === 'file' && isSameDefinition(listed.journey, journey)
     if (isSame && !listed.standing.isWithdrawn && isParsed) continue
     if ((await backlogOf(journeys, journey)).length > 0) deferred.push(journey)
     else await publishNow(journeys, journey, FROM_FILE)

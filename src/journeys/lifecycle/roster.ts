@@ -6,6 +6,7 @@ import { scanPages } from '../../storage/paging.ts'
 import type { Store, Table, Write } from '../../storage/store.ts'
 import type { Journey } from '../definition/journey.ts'
 import { parseJourney } from '../definition/parse.ts'
+import type { Definition } from '../definition/variables.ts'
 import type { JourneySettings } from '../settings.ts'
 import type { Setup } from '../setup.ts'
 import { isOver, type Standing } from './standing.ts'
@@ -26,6 +27,7 @@ export interface Listed {
 
 export interface StoredVersion {
   readonly definition: JourneySettings
+  readonly unexpanded?: Definition['unexpanded']
   readonly publishedMs: number
 }
 
@@ -139,8 +141,10 @@ export class Roster {
     const numbers = Array.from({ length: version - firstVersion + 1 }, (_, index) => firstVersion + index)
     const missing = numbers.filter((number) => !known?.has(number))
     const stored = await this.storedVersions(name, missing)
-    const parsed = (number: number): Journey =>
-      parseJourney(name, (stored[missing.indexOf(number)] as StoredVersion).definition, this.#setup, () => {})
+    const parsed = (number: number): Journey => {
+      const { definition: settings, unexpanded } = stored[missing.indexOf(number)] as StoredVersion
+      return parseJourney(name, { settings, unexpanded }, this.#setup, () => {})
+    }
     const versions = new Map(numbers.map((number) => [number, known?.get(number) ?? parsed(number)]))
     return { standing, versions, journey: versions.get(version) as Journey }
   }

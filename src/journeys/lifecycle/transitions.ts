@@ -1,6 +1,6 @@
-import { stringifyJson } from '../../model/json.ts'
 import type { Effects } from '../../runtime/stage.ts'
 import type { Journey } from '../definition/journey.ts'
+import { isSameDefinition } from '../definition/variables.ts'
 import { engineError, journeyEvent, SERVICES, timestampOf, topicMessage } from '../topics.ts'
 import type { Publication } from './orders.ts'
 import type { Listed, Roster, StoredVersion } from './roster.ts'
@@ -20,10 +20,10 @@ export class Transitions {
 
   /** @param isPaused Whether it was paused before it was ever published. */
   publish(journey: Journey, { origin, restarts, marks, timestamp }: Publication, isPaused: boolean): void {
-    const { name, settings } = journey
+    const { name, settings, unexpanded } = journey
     const listed = this.#roster.get(name)
     const old = listed?.standing
-    const isNew = !listed || stringifyJson(listed.journey.settings) !== stringifyJson(settings)
+    const isNew = !listed || !isSameDefinition(listed.journey, journey)
     const version = (old?.version ?? 0) + Number(isNew)
     const publishedMs = Date.parse(timestamp)
     const standing: Standing =
@@ -45,7 +45,7 @@ export class Transitions {
             ...fresh(!old && isPaused),
           }
     this.#effects.messages.push(journeyEvent(name, 'PARSED', this.#nowMs, { version }), this.#map(journey))
-    this.#save(standing, isNew ? { definition: settings, publishedMs } : undefined)
+    this.#save(standing, isNew ? { definition: settings, unexpanded, publishedMs } : undefined)
     if (old?.isWithdrawn) this.#return(standing)
     else if (!old && isPaused) this.#announce(name, 'PAUSED')
   }

@@ -1,6 +1,7 @@
 // All journeys that have a name: the published, those that wait to be parsed, and the project file's drafts.
 
 import { parseJson } from '../../model/json.ts'
+import { withNames } from '../definition/variables.ts'
 import type { Journeys } from '../journeys.ts'
 import type { Publication } from '../lifecycle/orders.ts'
 import type { Listed } from '../lifecycle/roster.ts'
@@ -29,12 +30,14 @@ export async function knownJourneys(journeys: Journeys): Promise<Known[]> {
   const known = new Map<string, Known>()
   for (const [name, definition] of journeys.setup.declared)
     known.set(name, { name, state: 'DRAFT', origin: 'file', version: 0, definition })
-  for (const { id: name, origin, data: definition } of awaited)
+  for (const { id: name, origin, data: settings, unexpanded } of awaited) {
+    const definition = withNames({ settings, unexpanded })
     known.set(name, { name, state: 'PUBLISHED', origin, version: 0, definition })
+  }
   for (const listed of roster.all) {
     const { name, origin, version } = listed.standing
     const state = known.get(name)?.state === 'PUBLISHED' ? 'PUBLISHED' : listed.standing.state
-    known.set(name, { name, state, origin, version, definition: listed.journey.settings, listed })
+    known.set(name, { name, state, origin, version, definition: withNames(listed.journey), listed })
   }
   return [...known.values()].sort((a, b) => (a.name < b.name ? -1 : 1))
 }
@@ -44,7 +47,7 @@ export async function requireKnown(journeys: Journeys, name: string): Promise<Kn
   if (known) return known
   // This throws, unless it has been published just now.
   const listed = (await journeys.roster()).require(name)
-  return { ...listed.standing, definition: listed.journey.settings, listed }
+  return { ...listed.standing, definition: withNames(listed.journey), listed }
 }
 
 /** The text with `${NAME}` for the values of the variables that the project file's journeys use. */
@@ -64,7 +67,8 @@ async function awaitedPublications({ runtime: { ledger, storage } }: Journeys): 
 function publicationIn(payload: string | null): Publication | undefined {
   try {
     const publication = parseJson(payload ?? 'null') as unknown as Publication
-    return typeof publication.id === 'string' && publication.data.steps ? publication : undefined
+    const { id, data, unexpanded = [] } = publication
+    return typeof id === 'string' && data.steps && Array.isArray(unexpanded) ? publication : undefined
   } catch {
     return undefined
   }

@@ -23,7 +23,7 @@ export async function examine(
   const settings = settingsIn(written, report)
   if (!settings) return undefined
   let hasCycle = false
-  const journey = parseJourney(name, settings, journeys.setup, (finding) => {
+  const journey = parseJourney(name, { settings }, journeys.setup, (finding) => {
     hasCycle ||= finding.code === 'cycle'
     report(finding)
   })

@@ -1,8 +1,7 @@
 import { mapTexts } from '../../connections/environment.ts'
-import { isObject, type Json, stringifyJson } from '../../model/json.ts'
+import { isObject, type Json } from '../../model/json.ts'
 import type { Call } from '../../runtime/operation.ts'
 import type { Journeys } from '../journeys.ts'
-import { concealed } from './directory.ts'
 import { show, yamlOf } from './showing.ts'
 import { type Offered, submissionOf } from './submission.ts'
 
@@ -12,7 +11,7 @@ const VARIABLE = /\$\{(?:\w+\})?/g
 export async function exported(journeys: Journeys, offered: Offered, call: Call): Promise<{ yaml: string }> {
   const { name } = offered
   const definition = (await submissionOf(offered, call))?.value ?? (await show(journeys, { name })).definition
-  const variables = variablesOf(journeys)
+  const variables = new Set(journeys.setup.secrets.map((secret) => `\${${secret.name}}`))
   const escaped = mapTexts(definition, (text) =>
     text.replace(VARIABLE, (found) => (variables.has(found) ? found : `$${found}`)),
   )
@@ -24,13 +23,4 @@ function withStepsLast(definition: Json): Json {
   if (!isObject(definition) || definition.steps === undefined) return definition
   const { steps, ...rest } = definition
   return { ...rest, steps }
-}
-
-/** Each as `${NAME}`. */
-function variablesOf(journeys: Journeys): Set<string> {
-  const declared = [...journeys.setup.declared.values()] as Json
-  const found = (value: Json): string[] => stringifyJson(value).match(VARIABLE) ?? []
-  const texts = new Set(found(declared))
-  const shown = found(mapTexts(declared, (text) => concealed(journeys, text)))
-  return new Set(shown.filter((each) => !texts.has(each)))
 }

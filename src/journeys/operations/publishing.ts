@@ -1,9 +1,10 @@
-import { type Json, stringifyJson } from '../../model/json.ts'
+import type { Json } from '../../model/json.ts'
 import { type Finding, MillraceError, type Problem } from '../../model/problem.ts'
 import type { Call } from '../../runtime/operation.ts'
 import { describeJourney } from '../definition/describe.ts'
 import type { Journey } from '../definition/journey.ts'
-import { parseJourney } from '../definition/parse.ts'
+import { parseDeclared } from '../definition/parse.ts'
+import { isSameDefinition } from '../definition/variables.ts'
 import type { Journeys } from '../journeys.ts'
 import { publishJourney } from '../lifecycle/publish.ts'
 import type { Listed } from '../lifecycle/roster.ts'
@@ -95,7 +96,7 @@ async function judge(journeys: Journeys, offered: Offered, call: Call): Promise<
   if (given instanceof MillraceError)
     return { origin: 'api', problems: given.problems.map((each) => ({ ...each, path: [], warning: false })) }
   const declared = given ? undefined : journeys.setup.declared.get(name)
-  const submission = given ?? submissionFrom((declared ?? roster.require(name).journey.settings) as Json)
+  const submission = given ?? submissionFrom((declared ?? adopted(roster.require(name).journey)) as Json)
   const problems: Placed[] = submission.warnings.map((each) => ({ ...each, path: [], warning: true }))
   const report = (finding: Finding): void => {
     const { code, path, warning = false } = finding
@@ -105,11 +106,21 @@ async function judge(journeys: Journeys, offered: Offered, call: Call): Promise<
     problems.push({ code, path, place: submission.placeOf(finding), cause: cause as string, fix, warning })
   }
   const journey = declared
-    ? parseJourney(name, declared, journeys.setup, report)
+    ? parseDeclared(name, journeys.setup, report)
     : await examine(journeys, name, submission.value, report)
   problems.sort((a, b) => String(a.place).localeCompare(String(b.place), 'en', { numeric: true }))
   const isSound = problems.every(({ warning }) => warning)
   return { journey: isSound ? journey : undefined, origin: declared ? 'file' : 'api', problems }
+}
+
+/** What comes through the API has no variables, so their names would be sent as text. */
+function adopted({ name, settings, unexpanded }: Journey): Journey['settings'] {
+  if (!unexpanded) return settings
+  throw new MillraceError('conflict', {
+    code: 'unset-variable',
+    cause: `the messages of "${name}" have variables, and the journey is no longer in the project file.`,
+    fix: `Put it back. Or fill them in what \`millrace journey show ${name} --yaml\` prints, and publish that.`,
+  })
 }
 
 function refusalOf(problems: readonly Placed[]): MillraceError {
@@ -120,14 +131,13 @@ function refusalOf(problems: readonly Placed[]): MillraceError {
 
 /** The version that it has become. Somebody else may have published a later one meanwhile. */
 function versionOf(
-  { settings }: Journey,
+  journey: Journey,
   { standing, versions }: Listed,
   before: Standing | undefined,
 ): number | undefined {
   if (before && isOver(before) && isOver(standing) && eraOf(standing) === eraOf(before)) return undefined
-  const text = stringifyJson(settings)
   return [...versions].findLast(
-    ([number, each]) => number >= (before?.version ?? 0) && stringifyJson(each.settings) === text,
+    ([number, each]) => number >= (before?.version ?? 0) && isSameDefinition(each, journey),
   )?.[0]
 }
 

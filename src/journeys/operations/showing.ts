@@ -3,6 +3,7 @@ import { mapTexts } from '../../connections/environment.ts'
 import { ExactNumber } from '../../model/exact-number.ts'
 import type { Json, JsonObject } from '../../model/json.ts'
 import { MillraceError } from '../../model/problem.ts'
+import { withNames } from '../definition/variables.ts'
 import type { Journeys } from '../journeys.ts'
 import { timestampOf } from '../topics.ts'
 import { concealed, type Known, requireKnown } from './directory.ts'
@@ -33,7 +34,9 @@ export async function show(journeys: Journeys, { name, version: asked, yaml }: A
   const { state, origin, version: latest, definition: current } = await requireKnown(journeys, name)
   const roster = await journeys.roster()
   const [stored] =
-    asked === undefined ? [{ definition: current }] : await roster.storedVersions(name, [asked])
+    asked === undefined
+      ? [{ definition: current, unexpanded: undefined }]
+      : await roster.storedVersions(name, [asked])
   if (!stored) {
     const fix =
       latest > 0 ? `Its latest is ${latest}.` : 'It has none until it has been published and parsed.'
@@ -46,7 +49,8 @@ export async function show(journeys: Journeys, { name, version: asked, yaml }: A
     each ? { version: numbers[index] as number, published: timestampOf(each.publishedMs) } : [],
   )
   const hide = (text: string): string => (origin === 'file' ? concealed(journeys, text) : text)
-  const definition = mapTexts(stored.definition as Json, hide) as JsonObject
+  const named = withNames({ settings: stored.definition, unexpanded: stored.unexpanded })
+  const definition = mapTexts(named as Json, hide) as JsonObject
   const shown = { name, state, origin, version: asked ?? latest, versions, definition }
   return yaml ? { ...shown, yaml: yamlOf(definition) } : shown
 }

@@ -1,4 +1,4 @@
-import { mkdtempSync, rmSync } from 'node:fs'
+import { mkdtempSync, rmSync, writeFileSync } from 'node:fs'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
 import { onTestFinished } from 'vitest'
@@ -8,7 +8,7 @@ import { silentLogger } from '../../model/logger.ts'
 import { ManualClock } from '../../model/testing/manual-clock.ts'
 import { duration } from '../../model/units.ts'
 import { libraryOf, type Millrace } from '../../project/library.ts'
-import { inspected, loadSettings } from '../../project/load.ts'
+import { inspected, type Loaded, loadFile, loadSettings } from '../../project/load.ts'
 import { Project } from '../../project/project.ts'
 import type { ProjectSettings } from '../../project/settings.ts'
 import { entriesOf } from '../../runtime/testing/rig.ts'
@@ -18,6 +18,8 @@ import { readAll } from '../../storage/testing/messages.ts'
 export interface RigOptions {
   readonly clock?: ManualClock
   readonly storageClock?: Clock
+  /** With these, the settings are read as a project file. A change holds from the next start. */
+  readonly variables?: Readonly<Record<string, string>>
   /** Is given the storage of each run before that starts, to make it fail. `idle` then waits out failures. */
   readonly sabotage?: (storage: Storage) => void
 }
@@ -28,7 +30,7 @@ export class JourneyRig {
   settings: ProjectSettings
   readonly clock: ManualClock
   readonly #options: RigOptions
-  readonly #data = mkdtempSync(join(tmpdir(), 'millrace-'))
+  readonly folder = mkdtempSync(join(tmpdir(), 'millrace-'))
   #running: Project | undefined
 
   constructor(settings: object, options: RigOptions = {}) {
@@ -37,7 +39,7 @@ export class JourneyRig {
     this.#options = options
     onTestFinished(async () => {
       await this.stop()
-      rmSync(this.#data, { recursive: true, force: true })
+      rmSync(this.folder, { recursive: true, force: true })
     })
   }
 
@@ -50,10 +52,10 @@ export class JourneyRig {
   /** As `millrace run`, anew if it runs already. */
   async start(): Promise<void> {
     await this.stop()
-    const { blueprint } = await inspected(await loadSettings(this.settings), 'warn')
+    const { blueprint } = await inspected(await this.#load(), 'warn')
     this.#running = await Project.open(
       blueprint,
-      this.#data,
+      this.folder,
       silentLogger,
       this.clock,
       this.#options.storageClock,
@@ -92,10 +94,10 @@ export class JourneyRig {
   /** Works whether or not it runs, as a command does. */
   async use<Result>(use: (project: Project) => Promise<Result>): Promise<Result> {
     if (this.#running) return use(this.#running)
-    const { blueprint } = await loadSettings(this.settings)
+    const { blueprint } = await this.#load()
     const project = await Project.open(
       blueprint,
-      this.#data,
+      this.folder,
       silentLogger,
       this.clock,
       this.#options.storageClock,
@@ -130,5 +132,17 @@ export class JourneyRig {
 
   queued(stage?: string) {
     return this.use(({ context }) => entriesOf(context.runtime, stage))
+  }
+
+  #load(): Promise<Loaded> {
+    const { variables } = this.#options
+    if (!variables) return loadSettings(this.settings)
+    const file = join(this.folder, 'millrace.yaml')
+    writeFileSync(file, JSON.stringify(this.settings))
+    return loadFile(file, {
+      variables: (name) => variables[name],
+      rewrite: (written) => written,
+      redraft: (_, draft) => draft,
+    })
   }
 }

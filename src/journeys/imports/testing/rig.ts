@@ -64,6 +64,7 @@ export class ImportRig {
       views: new Map(),
       connections: new Map(),
       declared: new Map(),
+      secrets: [],
       folder: this.folder,
       limits: limitsSettings.parse({}),
       cacheBytes: 0,
