@@ -12,6 +12,7 @@ import { openSqliteStorage } from '../storage/sqlite/sqlite-storage.ts'
 import type { Storage } from '../storage/storage.ts'
 import type { Blueprint } from './blueprint.ts'
 import { KAFKA_FOLDER } from './files.ts'
+import { refuseNewerTables } from './newer-tables.ts'
 import { checkPrefix } from './prefix-binding.ts'
 
 /** An update is of no use once it is read, but none may be dropped before that, however long a pause lasts. */
@@ -25,6 +26,7 @@ export async function openStorage(
   clock: Clock = systemClock,
 ): Promise<Storage> {
   const { settings, catalog, plans } = blueprint
+  refuseNewerTables(dataFolder)
   if (settings.log.type === 'embedded') return openEmbedded(blueprint, dataFolder, clock)
   const exchanges = [...plans.values()].flatMap(({ stages }) =>
     stages.flatMap(({ exchange }) => exchange?.stream ?? []),

@@ -4,9 +4,11 @@
 import { rm } from 'node:fs/promises'
 import { join, resolve } from 'node:path'
 import { MillraceError } from '../../model/problem.ts'
+import { newerData } from '../../storage/newer-data.ts'
 import { STORAGE_FILE } from '../../storage/sqlite/data-folder.ts'
 import { retryWhileBusy } from '../../storage/sqlite/database.ts'
 import { type Connection, connect, copyDatabase } from '../../storage/sqlite/driver.ts'
+import type { FileFormat } from '../../storage/sqlite/schema.ts'
 import { TABLES_FILE } from '../../tables/file/name.ts'
 import { DATA_FILES, formatOf, hasFile } from './data-files.ts'
 
@@ -28,8 +30,12 @@ export async function snapshot(folder: string, into: string): Promise<string[]> 
   }
   const names: string[] = []
   for (const name of readers.keys()) {
-    const { applicationId } = await formatOf(join(into, name))
-    if (applicationId === DATA_FILES.get(name)?.applicationId) names.push(name)
+    const { applicationId, version } = await formatOf(join(into, name))
+    const known = DATA_FILES.get(name) as FileFormat
+    // A later release may keep files that this one would leave out.
+    if (applicationId === known.applicationId && version > known.version)
+      throw newerData(join(folder, name), version, known.version)
+    if (applicationId === known.applicationId) names.push(name)
     // The first use of the tables is setting their file up.
     else if (name === TABLES_FILE && applicationId === 0) await rm(join(into, name))
     else throw foreignData(join(folder, name))

@@ -3,6 +3,7 @@ import type { Document } from 'mongodb'
 import { CODES, hasCode } from '../../connections/mongodb/errors.ts'
 import { despiteStalls } from '../../connections/mongodb/stalled.ts'
 import { MillraceError } from '../../model/problem.ts'
+import { newerData } from '../newer-data.ts'
 import type { Store, Table, TableSpec } from '../store.ts'
 import { type Collection, dropCollection, ensureIndexes } from './collections.ts'
 import type { Connection } from './connection.ts'
@@ -91,12 +92,7 @@ export class Catalog implements Store {
     const query = { find: this.#name, filter: { _id: name } }
     const [table] = (await this.#connection.read<Registration>(query)).items
     if (!table || table.format === FORMAT) return table
-    throw new MillraceError('failed', {
-      place: this.#connection.place,
-      code: 'newer-data',
-      cause: `the table "${name}" has format ${table.format}, and this Millrace reads format ${FORMAT}.`,
-      fix: 'Upgrade Millrace.',
-    })
+    throw newerData(this.#connection.place, table.format, FORMAT)
   }
 
   #register(spec: TableSpec): Promise<Registration> {
@@ -154,6 +150,13 @@ export class Catalog implements Store {
       }
     }
   }
+}
+
+/** A later release may have changed only some tables, and none may be written before that is seen. */
+export async function refuseNewerTables(connection: Connection): Promise<void> {
+  const query = { find: tablesName(connection.prefix), filter: { format: { $ne: FORMAT } }, hint: { _id: 1 } }
+  const [table] = (await connection.read<Registration>(query)).items
+  if (table) throw newerData(connection.place, table.format, FORMAT)
 }
 
 function multiFlags({ indexes = [] }: TableSpec): boolean[] {

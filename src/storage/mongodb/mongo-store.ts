@@ -3,7 +3,7 @@ import type { Logger } from '../../model/logger.ts'
 import type { Change, Fence, StoreHalf } from '../halves.ts'
 import type { Lease } from '../storage.ts'
 import type { Store } from '../store.ts'
-import { Catalog } from './catalog.ts'
+import { Catalog, refuseNewerTables } from './catalog.ts'
 import { ensureIndexes } from './collections.ts'
 import { Connection } from './connection.ts'
 import { PARTS_INDEX, partsName } from './layout.ts'
@@ -24,6 +24,7 @@ export async function openMongoStore(settings: MongoSettings, logger: Logger): P
 /** The store takes the connection over, and closes it. */
 export async function storeOn(connection: Connection, logger: Logger): Promise<MongoStoreHalf> {
   try {
+    await refuseNewerTables(connection)
     await ensureIndexes(connection, { name: partsName(connection.prefix) }, [PARTS_INDEX])
   } catch (error) {
     await connection.close()

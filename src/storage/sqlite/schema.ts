@@ -1,4 +1,5 @@
 import { MillraceError } from '../../model/problem.ts'
+import { newerData } from '../newer-data.ts'
 import type { Database } from './database.ts'
 
 /** Covers these tables, the layout of blocks, the codes in keys and what the runtime keeps in the store. */
@@ -69,8 +70,5 @@ function checkFormat(database: Database, format: FileFormat): void {
     })
   }
   const version = database.value('PRAGMA user_version')
-  if (version !== format.version) {
-    const cause = `this data has format ${version}, and this Millrace reads format ${format.version}.`
-    throw new MillraceError('failed', { code: 'newer-data', place, cause, fix: 'Upgrade Millrace.' })
-  }
+  if (version !== format.version) throw newerData(place, version, format.version)
 }

@@ -1,0 +1,3 @@
+export default function celsius(record) {
+  record.celsius = record.source_payload.value
+}
