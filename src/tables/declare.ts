@@ -7,8 +7,8 @@ import { suggest } from '../model/suggest.ts'
 import { covers } from '../mqtt/topic.ts'
 import { fieldNameProblem, tableNameProblem } from './catalog/names.ts'
 import { Pattern } from './catalog/pattern.ts'
-import { type Declaration, foldName } from './catalog/table.ts'
-import { type Field, isSized, ORIGIN_FIELDS, ownedBy } from './records/fields.ts'
+import { byFoldedName, type Declaration, foldName } from './catalog/table.ts'
+import { type Field, isSized, ORIGIN_FIELDS, ownedBy, widthProblem } from './records/fields.ts'
 import { INPUT_SERVICES, standardFields } from './records/services.ts'
 import { NO_SETTINGS, type TableSettings } from './settings.ts'
 import { type Outline, planSteps } from './steps/plan.ts'
@@ -28,10 +28,11 @@ export function declareTables(
   report: Report,
 ): DeclaredTable[] {
   const declarations: Declaration[] = []
+  const rivals = new Rivals()
   for (const [name, settings] of Object.entries(all)) {
     const own = reportUnder(report, name)
     const declaration = declare(name, settings ?? NO_SETTINGS, own)
-    checkRivals(declaration, declarations, own)
+    rivals.check(declaration, own)
     if (!hasBroker && declaration.topics.length > 0)
       own({ path: ['topics'], warning: true, ...noBroker(name) })
     declarations.push(declaration)
@@ -50,8 +51,8 @@ function outlinesOf(declarations: readonly Declaration[], report: Report): Map<s
   const tableNamed = (name: string): Outline | undefined => outlines.get(foldName(name))
   const extend = (name: string, added: readonly Field[]): void => {
     const outline = tableNamed(name) ?? { name, fields: standardFields(INPUT_SERVICES), steps: [] }
-    const isNew = (field: Field): boolean =>
-      !outline.fields.some((old) => foldName(old.name) === foldName(field.name))
+    const known = byFoldedName(outline.fields)
+    const isNew = (field: Field): boolean => !known.has(foldName(field.name))
     outlines.set(foldName(name), { ...outline, fields: [...outline.fields, ...added.filter(isNew)] })
   }
   for (const { name, fields, steps = [] } of declarations)
@@ -118,6 +119,8 @@ function complete(
     report({ path: [setting], code: 'unknown-field', cause, fix })
     return name
   }
+  const tooWide = widthProblem(declaration.name, fields)
+  if (tooWide) report({ path: [], ...tooWide })
   if (output !== undefined) exactName(output, 'output', names)
   if (key !== undefined && to === undefined) {
     const cause = `table "${declaration.name}" has a key, which is its stream's, but no stream.`
@@ -127,22 +130,30 @@ function complete(
   return { declaration, fields, key: [...new Set(keyFields)] }
 }
 
-function checkRivals({ name, topics }: Declaration, earlier: readonly Declaration[], report: Report): void {
-  const twin = earlier.find((other) => foldName(other.name) === foldName(name))
-  if (twin) {
-    const cause = `the tables "${twin.name}" and "${name}" differ only in letter case, which SQL ignores.`
-    report({ path: [], code: 'duplicate-name', cause, fix: 'Give one of them another name.' })
-  }
-  for (const topic of topics) {
-    const { filter, isValid } = new Pattern(topic)
-    const takes = (other: string): boolean =>
-      new Pattern(other).isValid && covers(new Pattern(other).filter, filter)
-    const rival = isValid && earlier.find((other) => other.topics.some(takes))
-    if (!rival) continue
-    const cause = `no message of ${JSON.stringify(topic)} reaches table "${name}", as "${rival.name}" takes them all.`
-    const fix =
-      'A message goes to the first table that matches. List the table with the narrower topic first.'
-    report({ path: ['topics'], code: 'shadowed-topic', cause, fix })
+/** The tables so far, whose names and topics a later one cannot have. */
+class Rivals {
+  /** By their folded forms. */
+  readonly #names = new Map<string, string>()
+  readonly #filters: { readonly table: string; readonly filter: string }[] = []
+
+  /** It is then one of them. */
+  check({ name, topics }: Declaration, report: Report): void {
+    const twin = this.#names.get(foldName(name))
+    if (twin === undefined) this.#names.set(foldName(name), name)
+    else {
+      const cause = `the tables "${twin}" and "${name}" differ only in letter case, which SQL ignores.`
+      report({ path: [], code: 'duplicate-name', cause, fix: 'Give one of them another name.' })
+    }
+    const patterns = topics.map((topic) => new Pattern(topic)).filter(({ isValid }) => isValid)
+    for (const { text, filter } of patterns) {
+      const rival = this.#filters.find((other) => covers(other.filter, filter))
+      if (!rival) continue
+      const cause = `no message of ${JSON.stringify(text)} reaches table "${name}", as "${rival.table}" takes them all.`
+      const fix =
+        'A message goes to the first table that matches. List the table with the narrower topic first.'
+      report({ path: ['topics'], code: 'shadowed-topic', cause, fix })
+    }
+    for (const { filter } of patterns) this.#filters.push({ table: name, filter })
   }
 }
 

@@ -119,6 +119,39 @@ describe('a table', () => {
     expect(await insert(engine, 't', { a: 'four' })).toEqual([1])
   })
 
+  test('is in memory as it is in the file, after changes and after a rollback', async () => {
+    const rig = new TablesRig()
+    const [engine, other] = [await rig.open(), await rig.open()]
+    const { file, editor, topics } = engine
+    const contents = ({ registry }) => {
+      const { tables, bindings } = registry.exactCatalog()
+      return [tables.map(({ id, name, definition }) => [id, name, definition]), [...bindings]]
+    }
+    const changes = [
+      () => ['a', 'b', 'c'].map((topic) => topics.open(topic, AUTOMATION)),
+      () => ['x/#', 'y/+', 'a'].map((topic) => topics.configure(topic, { table: 't', ratePerSecond: 1 })),
+      () => [topics.remove('x/#'), topics.configure('x/#', { table: 't' })],
+      () => editor.alter(editor.catalog.get('t'), { name: 'u', fields: [{ name: 'n', type: 'bit' }] }),
+      () => editor.remove(editor.catalog.get('mqtt_msg_b')),
+    ]
+    for (const change of changes) {
+      const before = contents(other)
+      await expect(file.write(() => [change(), editor.create('')])).rejects.toThrow('bad-name')
+      expect(contents(engine)).toEqual(before)
+      await file.write(change)
+      expect(contents(engine)).toEqual(contents(other))
+      expect(contents(engine)).not.toEqual(before)
+    }
+  })
+
+  test('has up to 1,000 fields', async () => {
+    const engine = await new TablesRig().open()
+    const fields = Array.from({ length: 980 }, (_, at) => ({ name: `f${at}`, type: 'bit' }) as const)
+    await expect(create(engine, 't', { fields })).rejects.toThrow('too-many-fields')
+    expect((await create(engine, 't', { fields: fields.slice(1) })).fields).toHaveLength(1000)
+    await expect(alter(engine, 't', { fields })).rejects.toThrow('too-many-fields')
+  })
+
   test('is seen by another process at once', async () => {
     const rig = new TablesRig()
     const [one, other] = [await rig.open(), await rig.open()]

@@ -1,7 +1,7 @@
 import { groupBy } from '../../model/group-by.ts'
 import { MillraceError } from '../../model/problem.ts'
 import { closest } from '../../model/suggest.ts'
-import { isTopicName } from '../../mqtt/topic.ts'
+import { hasWildcard } from '../../mqtt/topic.ts'
 import { type Field, PAYLOAD } from '../records/fields.ts'
 import { Pattern } from './pattern.ts'
 import { foldName, type Table } from './table.ts'
@@ -48,9 +48,9 @@ export class Catalog {
   readonly automaticCount: number
   readonly #byId: ReadonlyMap<number, Table>
   readonly #byName: ReadonlyMap<string, Table>
-  readonly #bindingsByTable: ReadonlyMap<number, readonly Binding[]>
-  /** In order of precedence. */
-  readonly #claims: readonly Claim[]
+  // These two are made when first needed, as most catalogs of a long transaction are asked only for a table.
+  #bindingsByTable: ReadonlyMap<number, readonly Binding[]> | undefined
+  #claims: readonly Claim[] | undefined
   readonly #routes = new Map<string, Route>()
   #routesSize = 0
 
@@ -61,15 +61,6 @@ export class Catalog {
     this.automaticCount = tables.filter(({ definition }) => definition.isAutomatic).length
     this.#byId = new Map(tables.map((table) => [table.id, table]))
     this.#byName = new Map(tables.map((table) => [foldName(table.name), table]))
-    this.#bindingsByTable = groupBy(bindings, ({ tableId }) => tableId)
-    this.#claims = [
-      ...tables.flatMap((table) =>
-        (table.declaration?.topics ?? []).map((topic) => ({ pattern: new Pattern(topic), table })),
-      ),
-      ...bindings
-        .filter(({ topic }) => !isTopicName(topic))
-        .map((binding) => ({ pattern: new Pattern(binding.topic), table: this.#tableOf(binding), binding })),
-    ]
   }
 
   byId(id: number): Table | undefined {
@@ -113,6 +104,7 @@ export class Catalog {
 
   /** Its topics and patterns: those of the project file, and then those that are bound to it. */
   topicsOf(table: Table): string[] {
+    this.#bindingsByTable ??= groupBy([...this.bindings.values()], ({ tableId }) => tableId)
     const bound = (this.#bindingsByTable.get(table.id) ?? []).map(({ topic }) => topic)
     return [...new Set([...(table.declaration?.topics ?? []), ...bound])]
   }
@@ -135,11 +127,24 @@ export class Catalog {
   #findRoute(topic: string): Route | undefined {
     const own = this.bindings.get(topic)
     const chosen = own?.isAutomatic ? undefined : own
+    this.#claims ??= this.#listClaims()
     for (const { pattern, table, binding } of this.#claims) {
       const captured = chosen && chosen.tableId !== table.id ? undefined : pattern.match(topic)
       if (captured) return routeTo(table, chosen ?? binding, captured)
     }
     return own && routeTo(this.#tableOf(own), own)
+  }
+
+  /** In order of precedence. */
+  #listClaims(): Claim[] {
+    return [
+      ...this.tables.flatMap((table) =>
+        (table.declaration?.topics ?? []).map((topic) => ({ pattern: new Pattern(topic), table })),
+      ),
+      ...[...this.bindings.values()]
+        .filter(({ topic }) => hasWildcard(topic))
+        .map((binding) => ({ pattern: new Pattern(binding.topic), table: this.#tableOf(binding), binding })),
+    ]
   }
 
   #tableOf({ tableId }: Binding): Table {

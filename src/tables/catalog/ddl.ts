@@ -28,6 +28,7 @@ export function createSql(id: number, name: string, fields: readonly Field[]): s
   ].join('\n')
 }
 
+/** SQLite then reads the definitions of all tables again. */
 export function addSql(id: number, name: string, field: Field): string {
   return `ALTER TABLE ${quoted(name)} ADD COLUMN ${columnSql(field)}; ${indexSql(id, name, field)}`
 }

@@ -8,6 +8,7 @@ import {
   ORIGIN_FIELDS,
   ownedBy,
   typeText,
+  widthProblem,
 } from '../records/fields.ts'
 import { standardFields } from '../records/services.ts'
 import { planSteps } from '../steps/plan.ts'
@@ -16,10 +17,15 @@ import type { Catalog } from './catalog.ts'
 import { addSql, createSql, dropSql, indexSql, renameSql } from './ddl.ts'
 import { fieldNameProblem, tableNameProblem } from './names.ts'
 import type { Registry } from './registry.ts'
-import { DEFAULT_RETENTION, type Definition, foldName, quoted, type Retention, type Table } from './table.ts'
-
-/** Well below SQLite's 2,000 columns, which leaves room for input services. */
-export const FIELDS_MAX = 1000
+import {
+  byFoldedName,
+  DEFAULT_RETENTION,
+  type Definition,
+  foldName,
+  quoted,
+  type Retention,
+  type Table,
+} from './table.ts'
 
 /** What is left out stays as it is. */
 export interface Alteration {
@@ -53,12 +59,22 @@ export class Editor {
     return standardFields(this.#services)
   }
 
-  create(name: string, alteration: Omit<Alteration, 'name'> = {}, marks: Partial<Definition> = {}): Table {
+  create(
+    name: string,
+    { fields = [], ...settings }: Omit<Alteration, 'name'> = {},
+    marks: Partial<Definition> = {},
+  ): Table {
+    return this.alter(this.createWith(name, this.#asUsers(fields), marks), settings)
+  }
+
+  /** With these fields after the standard ones. That is much quicker than adding them: see `addSql`. */
+  createWith(name: string, own: readonly Field[], marks: Partial<Definition> = {}): Table {
     this.#requireFree(name)
-    const definition = { fields: this.standardFields, steps: [], retention: DEFAULT_RETENTION, ...marks }
-    const id = this.#registry.add(name, definition)
-    this.#database.exec(createSql(id, name, definition.fields))
-    return this.alter(this.#current(id), alteration)
+    const fields = [...byFoldedName([...this.standardFields, ...own]).values()]
+    requireRoom(name, fields)
+    const id = this.#registry.add(name, { fields, steps: [], retention: DEFAULT_RETENTION, ...marks })
+    this.#database.exec(createSql(id, name, fields))
+    return this.#current(id)
   }
 
   alter(table: Table, { name, fields = [], steps, ...settings }: Alteration): Table {
@@ -93,31 +109,37 @@ export class Editor {
     if (JSON.stringify(amended) !== JSON.stringify(definition)) this.#registry.put(id, name, amended)
   }
 
-  addFields({ id }: Table, fields: readonly Field[]): void {
-    for (const field of fields) {
-      const table = this.#current(id)
-      const old = table.field(field.name)
-      if (old) this.#widen(table, old, field)
-      else {
-        if (field.owner === 'user' && table.fields.length >= FIELDS_MAX) throw tooWide(table)
-        this.#database.exec(addSql(id, table.name, field))
-        this.amend(table, { fields: [...table.fields, field] })
-      }
+  /** A field that is there already may grow, or gain an index. */
+  addFields({ id }: Table, wanted: readonly Field[]): void {
+    if (wanted.length === 0) return
+    const table = this.#current(id)
+    const byName = byFoldedName(table.fields)
+    for (const field of wanted) {
+      const old = byName.get(foldName(field.name))
+      byName.set(foldName(field.name), old ? widened(table, old, field) : field)
     }
+    const fields = [...byName.values()]
+    requireRoom(table.name, fields)
+    for (const [at, field] of fields.entries()) {
+      const old = table.fields[at]
+      if (!old) this.#database.exec(addSql(id, table.name, field))
+      else if (field.indexed && !old.indexed) this.#database.exec(indexSql(id, table.name, field))
+    }
+    this.amend(table, { fields })
   }
 
   /** The project file may also shorten a field, so that an edit can be taken back, and retype one of an empty table. */
-  declareFields({ id }: Table, fields: readonly Field[]): void {
+  declareFields(table: Table, fields: readonly Field[]): void {
     for (const field of fields) {
-      const table = this.#current(id)
-      const old = table.field(field.name)
-      if (old?.owner === 'user' && old.type !== field.type && this.#isEmpty(table)) {
-        this.#database.exec(dropSql(id, table.name, old))
-        this.amend(table, { fields: table.fields.filter((each) => each !== old) })
+      const current = this.#current(table.id)
+      const old = current.field(field.name)
+      if (old?.owner === 'user' && old.type !== field.type && this.#isEmpty(current)) {
+        this.#database.exec(dropSql(table.id, current.name, old))
+        this.amend(table, { fields: current.fields.filter((each) => each !== old) })
       }
-      // The table shows a declared field with its declared length, so that is never the shorter.
-      this.addFields(table, [field])
     }
+    // The table shows a declared field with its declared length, so that is never the shorter.
+    this.addFields(table, fields)
   }
 
   /** Checks a table's steps, and adds the fields and the tables that they write. */
@@ -131,11 +153,12 @@ export class Editor {
     const problems = findings.filter(({ warning }) => !warning).map((finding) => stepProblem(table, finding))
     if (problems.length > 0) throw new MillraceError('usage', ...problems)
     this.addFields(table, this.#asUsers(needs.fields))
-    for (const [name, fields] of needs.targets)
-      this.addFields(this.catalog.target(name) ?? this.create(name), [
-        ...ORIGIN_FIELDS,
-        ...this.#asUsers(fields),
-      ])
+    for (const [name, specs] of needs.targets) {
+      const target = this.catalog.target(name)
+      const fields = [...ORIGIN_FIELDS, ...this.#asUsers(specs)]
+      if (target) this.addFields(target, fields)
+      else this.createWith(name, fields)
+    }
   }
 
   #isEmpty({ name }: Table): boolean {
@@ -146,25 +169,6 @@ export class Editor {
     const problems = specs.flatMap(({ name }) => fieldNameProblem(name, this.#services) ?? [])
     if (problems.length > 0) throw new MillraceError('usage', ...problems)
     return ownedBy('user', specs)
-  }
-
-  #widen(table: Table, old: Field, wanted: Field): void {
-    const lengthOf = ({ length }: Field): number => length ?? Number.POSITIVE_INFINITY
-    if (old.type !== wanted.type || old.owner !== wanted.owner || lengthOf(wanted) < lengthOf(old)) {
-      throw new MillraceError('conflict', {
-        code: 'field-conflict',
-        cause: `the field "${old.name}" of table "${table.name}" is ${typeText(old)}, and cannot become ${typeText(wanted)}.`,
-        fix: `Keep its ${old.type === wanted.type ? 'length' : 'type'}, or add a field of another name and rerun the steps.`,
-      })
-    }
-    const field = {
-      ...old,
-      length: wanted.length,
-      nullable: wanted.nullable,
-      indexed: old.indexed || wanted.indexed,
-    }
-    if (field.indexed && !old.indexed) this.#database.exec(indexSql(table.id, table.name, field))
-    this.amend(table, { fields: table.fields.map((each) => (each === old ? field : each)) })
   }
 
   #rename(table: Table, name: string): void {
@@ -228,11 +232,19 @@ function inUse({ name }: Table, reason: string, fix: string): MillraceError {
   return new MillraceError('conflict', { code: 'table-in-use', cause: `table "${name}" ${reason}`, fix })
 }
 
-function tooWide({ name }: Table): MillraceError {
-  const cause = `table "${name}" would have more than ${FIELDS_MAX} fields.`
-  return new MillraceError('too-large', {
-    code: 'too-many-fields',
-    cause,
-    fix: 'Keep the rest in a json field.',
-  })
+function requireRoom(name: string, fields: readonly Field[]): void {
+  const problem = widthProblem(name, fields)
+  if (problem) throw new MillraceError('too-large', problem)
+}
+
+function widened({ name }: Table, old: Field, wanted: Field): Field {
+  const lengthOf = ({ length }: Field): number => length ?? Number.POSITIVE_INFINITY
+  if (old.type !== wanted.type || old.owner !== wanted.owner || lengthOf(wanted) < lengthOf(old)) {
+    throw new MillraceError('conflict', {
+      code: 'field-conflict',
+      cause: `the field "${old.name}" of table "${name}" is ${typeText(old)}, and cannot become ${typeText(wanted)}.`,
+      fix: `Keep its ${old.type === wanted.type ? 'length' : 'type'}, or add a field of another name and rerun the steps.`,
+    })
+  }
+  return { ...old, length: wanted.length, nullable: wanted.nullable, indexed: old.indexed || wanted.indexed }
 }

@@ -20,7 +20,7 @@ export function reconcile(editor: Editor, declarations: readonly Declaration[]):
 }
 
 function adopt(editor: Editor, { name, fields, retention }: Declaration): Table {
-  const table = editor.catalog.declared(name) ?? editor.create(name, { retention: 'forever' })
+  const table = editor.catalog.declared(name) ?? editor.createWith(name, fields, { retention: 'forever' })
   editor.amend(table, { declaredAs: name, declaredRetention: retention, isAutomatic: undefined })
   editor.declareFields(table, fields)
   return editor.catalog.byId(table.id) as Table

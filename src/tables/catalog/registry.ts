@@ -3,16 +3,29 @@ import type { TableFile } from '../file/table-file.ts'
 import { type Binding, Catalog } from './catalog.ts'
 import { type Declaration, type Definition, Table } from './table.ts'
 
-/** Keeps the catalog in the file, and follows what other processes do to it. */
+type TableRow = [id: number, name: string, definition: string]
+type BindingRow = [topic: string, tableId: number, settings: string]
+
+/** A table, with the text of its definition in the file. */
+interface Known {
+  readonly table: Table
+  readonly text: string
+}
+
+/**
+ * Keeps the catalog in the file, and follows what other processes do to it. It applies its own changes to memory too,
+ * so only theirs, and a rollback, make it read every table again.
+ */
 export class Registry {
   readonly #file: TableFile
   readonly #declarations: readonly Declaration[]
-  /** By the text of their rows. */
-  #tables = new Map<string, Table>()
+  /** Both are in the order of their rows, and as of `#revision`. */
+  #tables = new Map<number, Known>()
+  #bindings = new Map<string, Binding>()
+  #revision: unknown
   /** By their tables' ids, once they are settled. */
   #settled: ReadonlyMap<number, Declaration | undefined> | undefined
-  #catalog = new Catalog([], [])
-  #revision: unknown
+  #catalog: Catalog | undefined
   #isChecked = false
 
   constructor(file: TableFile, declarations: readonly Declaration[]) {
@@ -23,7 +36,7 @@ export class Registry {
 
   /** Exact within a transaction. Elsewhere it may miss another process's change for one turn of the event loop. */
   get catalog(): Catalog {
-    if (this.#isChecked) return this.#catalog
+    if (this.#isChecked && this.#catalog) return this.#catalog
     const catalog = this.exactCatalog()
     this.#isChecked = true
     setImmediate(() => (this.#isChecked = false))
@@ -32,9 +45,8 @@ export class Registry {
 
   /** Asks the file each time. Within `file.read`, it is the catalog of that snapshot. */
   exactCatalog(): Catalog {
-    const revision = this.#file.database.value('SELECT revision FROM _file')
-    if (revision !== this.#revision) this.#catalog = this.#file.read(() => this.#read())
-    this.#revision = revision
+    this.#follow()
+    this.#catalog ??= new Catalog(this.#ranked(), [...this.#bindings.values()])
     return this.#catalog
   }
 
@@ -46,74 +58,96 @@ export class Registry {
   }
 
   add(name: string, definition: Definition): number {
+    const { database } = this.#file
+    const text = JSON.stringify(definition)
+    this.touch()
     const sql = 'INSERT INTO _tables (name, definition) VALUES (?, ?) RETURNING id'
-    const id = this.#file.database.value(sql, name, JSON.stringify(definition)) as number
-    this.#change('INSERT INTO _tallies (table_id) VALUES (?)', id)
+    const id = database.value(sql, name, text) as number
+    database.run('INSERT INTO _tallies (table_id) VALUES (?)', id)
+    this.#tables.set(id, this.#knownAs(id, name, text))
     return id
   }
 
   put(id: number, name: string, definition: Definition): void {
-    this.#change(
-      'UPDATE _tables SET name = ?, definition = ? WHERE id = ?',
-      name,
-      JSON.stringify(definition),
-      id,
-    )
+    const text = JSON.stringify(definition)
+    this.touch()
+    this.#file.database.run('UPDATE _tables SET name = ?, definition = ? WHERE id = ?', name, text, id)
+    this.#tables.set(id, this.#knownAs(id, name, text))
   }
 
   /** With every row that refers to it. */
   remove(id: number): void {
-    this.#change('DELETE FROM _tables WHERE id = ?', id)
+    this.touch()
+    this.#file.database.run('DELETE FROM _tables WHERE id = ?', id)
+    this.#tables.delete(id)
+    for (const { topic, tableId } of this.#bindings.values()) if (tableId === id) this.#bindings.delete(topic)
   }
 
   bind({ topic, tableId, ...settings }: Binding): void {
     const sql = `INSERT INTO _bindings VALUES (?, ?, ?)
       ON CONFLICT DO UPDATE SET table_id = excluded.table_id, settings = excluded.settings`
-    this.#change(sql, topic, tableId, JSON.stringify(settings))
+    const row: BindingRow = [topic, tableId, JSON.stringify(settings)]
+    this.touch()
+    this.#file.database.run(sql, ...row)
+    this.#bindings.set(topic, bindingOf(row))
   }
 
   unbind(topic: string): void {
-    this.#change('DELETE FROM _bindings WHERE topic = ?', topic)
+    this.touch()
+    this.#file.database.run('DELETE FROM _bindings WHERE topic = ?', topic)
+    this.#bindings.delete(topic)
   }
 
   /** Gives every process a new `catalog`. The revision is random, so that one that was rolled back never returns. */
   touch(): void {
-    this.#file.database.run('UPDATE _file SET revision = ?', randomUUID())
-    this.#isChecked = false
+    this.#follow()
+    const revision = randomUUID()
+    this.#file.database.run('UPDATE _file SET revision = ?', revision)
+    this.#revision = revision
+    this.#catalog = undefined
   }
 
-  #change(sql: string, ...parameters: (string | number)[]): void {
-    this.#file.database.run(sql, ...parameters)
-    this.touch()
+  #follow(): void {
+    if (this.#storedRevision() !== this.#revision) this.#file.read(() => this.#read())
   }
 
-  #read(): Catalog {
+  #storedRevision(): unknown {
+    return this.#file.database.value('SELECT revision FROM _file')
+  }
+
+  #read(): void {
     const { database } = this.#file
-    const rows = database.all<[number, string, string]>(
-      'SELECT id, name, definition FROM _tables ORDER BY id',
+    const revision = this.#storedRevision()
+    const tables = database.all<TableRow>('SELECT id, name, definition FROM _tables ORDER BY id')
+    const bindings = database.all<BindingRow>(
+      'SELECT topic, table_id, settings FROM _bindings ORDER BY rowid',
     )
-    this.#tables = new Map(
-      rows.map((row) => {
-        const text = row.join('\0')
-        return [text, this.#tables.get(text) ?? this.#tableOf(...row)]
-      }),
-    )
-    const rank = ({ declaration }: Table): number =>
-      declaration ? this.#declarations.indexOf(declaration) : this.#declarations.length
-    const bindings = database
-      .all<[string, number, string]>('SELECT topic, table_id, settings FROM _bindings ORDER BY rowid')
-      .map(([topic, tableId, settings]): Binding => ({ topic, tableId, ...JSON.parse(settings) }))
-    return new Catalog(
-      [...this.#tables.values()].sort((one, other) => rank(one) - rank(other)),
-      bindings,
+    this.#tables = new Map(tables.map((row) => [row[0], this.#knownAs(...row)]))
+    this.#bindings = new Map(bindings.map((row) => [row[0], bindingOf(row)]))
+    this.#revision = revision
+    this.#catalog = undefined
+  }
+
+  /** Those of the project file come first, in its order. */
+  #ranked(): Table[] {
+    const ranks = new Map<unknown, number>(this.#declarations.map((declaration, at) => [declaration, at]))
+    const rank = ({ declaration }: Table): number => ranks.get(declaration) ?? ranks.size
+    return Array.from(this.#tables.values(), ({ table }) => table).sort(
+      (one, other) => rank(one) - rank(other),
     )
   }
 
-  #tableOf(id: number, name: string, text: string): Table {
+  #knownAs(id: number, name: string, text: string): Known {
+    const known = this.#tables.get(id)
+    if (known?.text === text && known.table.name === name) return known
     const definition: Definition = JSON.parse(text)
     const declaration = this.#settled
       ? this.#settled.get(id)
       : this.#declarations.find((each) => each.name === definition.declaredAs)
-    return new Table(id, name, definition, declaration)
+    return { table: new Table(id, name, definition, declaration), text }
   }
+}
+
+function bindingOf([topic, tableId, settings]: BindingRow): Binding {
+  return { topic, tableId, ...JSON.parse(settings) }
 }

@@ -56,7 +56,7 @@ export class Table {
     this.definition = definition
     this.declaration = declaration
     this.fields = declaration ? asDeclared(definition.fields, declaration) : definition.fields
-    this.#byName = new Map(this.fields.map((field) => [foldName(field.name), field]))
+    this.#byName = byFoldedName(this.fields)
   }
 
   get steps(): readonly Step[] {
@@ -76,7 +76,7 @@ export class Table {
 
 /** A process checks values by its own project file, whatever a command with an edited one has stored since. */
 function asDeclared(stored: readonly Field[], { fields }: Declaration): Field[] {
-  const declared = new Map(fields.map((field) => [foldName(field.name), field]))
+  const declared = byFoldedName(fields)
   return stored.map((field) => {
     const own = declared.get(foldName(field.name))
     return own?.type === field.type ? { ...field, length: own.length, nullable: own.nullable } : field
@@ -86,6 +86,11 @@ function asDeclared(stored: readonly Field[], { fields }: Declaration): Field[] 
 /** SQLite tells names apart by this. */
 export function foldName(name: string): string {
   return name.replace(/[A-Z]+/g, (letters) => letters.toLowerCase())
+}
+
+/** Of two with one name, the second takes the place of the first. */
+export function byFoldedName(fields: readonly Field[]): Map<string, Field> {
+  return new Map(fields.map((field) => [foldName(field.name), field]))
 }
 
 export function quoted(name: string): string {

@@ -1,3 +1,8 @@
+import type { Problem } from '../../model/problem.ts'
+
+/** Well below SQLite's 2,000 columns, which leaves room for input services. */
+const FIELDS_MAX = 1000
+
 /** FairCom's types, each with the SQLite type whose affinity leaves its values unchanged. */
 const SQL_TYPES = {
   bit: 'INTEGER',
@@ -96,6 +101,13 @@ export function isWritable({ name, owner }: Field): boolean {
 /** Whether steps may change it, and so a rerun. */
 export function isDerivable({ name, owner }: Field): boolean {
   return owner === 'user' || (owner === 'table' && ['metadata', 'debug', 'error', 'log'].includes(name))
+}
+
+/** Only a user's field can be one too many. */
+export function widthProblem(table: string, fields: readonly Field[]): Problem | undefined {
+  if (fields.findLastIndex(({ owner }) => owner === 'user') < FIELDS_MAX) return undefined
+  const cause = `table "${table}" would have more than ${FIELDS_MAX} fields, with the built-in ones.`
+  return { code: 'too-many-fields', cause, fix: 'Keep the rest in a json field.' }
 }
 
 /** Such as `varchar(64)`. */

@@ -20,7 +20,7 @@ import { addFault } from './log.ts'
 import { lacks, missingFields, noteMissing } from './required.ts'
 
 /** One transaction takes them all, and holds up everything else meanwhile. */
-export const INSERT_RECORDS_MAX = 100_000
+const INSERT_RECORDS_MAX = 100_000
 
 /** A record as a writer gives it: the names of fields, in any letter case, with their values. */
 export type Values = Iterable<readonly [name: string, value: Json | Uint8Array]>

@@ -1,22 +1,9 @@
-// The table that a trial on all records fills. Each function is for use within a transaction.
-
 import type { Database } from '../../storage/sqlite/database.ts'
-import type { Editor } from '../catalog/editor.ts'
 import { REGISTERS } from '../catalog/names.ts'
-import { quoted, type Retention, type Table } from '../catalog/table.ts'
+import { quoted, type Table } from '../catalog/table.ts'
 import type { StoredRecord } from '../records/reader.ts'
 
-/** It has the fields of `table`, and no steps. */
-export function createCopy(editor: Editor, table: Table, name: string, retention: Retention): Table {
-  const copy = editor.create(name, { retention })
-  editor.addFields(
-    copy,
-    table.fields.filter((field) => !copy.field(field.name)),
-  )
-  return copy
-}
-
-/** The records keep their ids, and reach neither subscribers nor streams. */
+/** Within a transaction: adds to the table of a trial on all records. They keep their ids, and reach neither subscribers nor streams. */
 export function fillCopy(database: Database, copy: Table, records: readonly StoredRecord[]): void {
   const last = records.at(-1)
   if (!last) return

@@ -2,7 +2,6 @@ import { MillraceError, messageOf } from '../../model/problem.ts'
 import type { Editor } from '../catalog/editor.ts'
 import { quoted, type Table } from '../catalog/table.ts'
 import { unknownRecord } from '../records/ids.ts'
-import { createCopy } from './copy.ts'
 import { type Job, JobBook, type JobKind, type JobState, type Scope } from './job.ts'
 import { JobWorker } from './job-worker.ts'
 import { Rehearsal } from './rehearsal.ts'
@@ -60,7 +59,10 @@ export class Jobs {
     const { steps = table.steps, copy = table.name + COPY_SUFFIX } = options
     const job = await this.#start(table, 'trial', steps, (cast) => {
       this.#removeCopy(this.#book.of(table.id).find(({ kind }) => kind === 'trial'))
-      return { copyId: createCopy(editor, cast, copy, table.retention).id, copyName: copy }
+      return {
+        copyId: editor.createWith(copy, cast.fields, { retention: table.retention }).id,
+        copyName: copy,
+      }
     })
     return this.#progressOf(job)
   }

@@ -1,7 +1,7 @@
 import { type Report, reportUnder } from '../../model/problem.ts'
 import { closest } from '../../model/suggest.ts'
 import { fieldNameProblem, tableNameProblem } from '../catalog/names.ts'
-import { foldName } from '../catalog/table.ts'
+import { byFoldedName, foldName } from '../catalog/table.ts'
 import { type Field, type FieldSpec, isSized, isWritable, PAYLOAD, typeText } from '../records/fields.ts'
 import { INPUT_SERVICES } from '../records/services.ts'
 import { parsePath, WRITTEN_INDEX_MAX } from './path.ts'
@@ -163,7 +163,7 @@ class Fields {
 
   constructor(table: string, fields: readonly Field[]) {
     this.table = table
-    this.#byName = new Map(fields.map((field) => [foldName(field.name), field]))
+    this.#byName = byFoldedName(fields)
   }
 
   get names(): string[] {
