@@ -92,6 +92,30 @@ describe('retained messages', () => {
     expect(counts).toEqual([1, 0, 1, 0, 0])
   })
 
+  it('wait once for each subscription, however often a client that takes nothing subscribes', async () => {
+    const rig = await BrokerRig.start()
+    const peer = await rig.subscriber('t', { properties: { receiveMaximum: 1 } })
+    await peer.publish('r', 'kept', { retain: true })
+    await peer.publishAll('t', ['sent', 'waiting'])
+    const asked = {
+      filter: 'r',
+      qos: 1,
+      noLocal: false,
+      retainAsPublished: false,
+      retainHandling: 0,
+    } as const
+    peer.send({ type: 'subscribe', id: 1, subscriptions: [asked, asked, asked] })
+    await peer.take('suback')
+    for (const other of numbered(20)) {
+      await peer.subscribe('r')
+      await peer.subscribe(other)
+      await peer.unsubscribe(other)
+    }
+    const { queue } = rig.store.commits.flat().find((change) => change.type === 'putEntry') ?? { queue: 0 }
+    expect(rig.store.entries(queue, 0, 100)).toMatchObject([{ qos: 1 }, { filter: 'r' }])
+    expect(await peer.texts()).toEqual(['sent', 'waiting', 'kept'])
+  })
+
   it('come before newer messages, page after page, and none comes twice', async () => {
     const rig = await BrokerRig.start()
     const publisher = await rig.connect()

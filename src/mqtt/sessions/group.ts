@@ -16,8 +16,10 @@ export class Group implements Share {
   readonly queue: Queue
   readonly #context: Context
   readonly #pump: Pump
-  /** Whose turn is next comes first. */
+  /** In both, the one whose turn is next comes first. */
   readonly #members = new Map<Session, Member>()
+  /** Those who are connected, so that the absent add nothing to the cost of a message. */
+  readonly #present = new Map<Session, Member>()
 
   constructor(context: Context, savedQueue: number | undefined) {
     this.#context = context
@@ -31,6 +33,7 @@ export class Group implements Share {
 
   join(session: Session, subscription: Subscription): void {
     this.#members.set(session, { session, subscription })
+    this.notePresence(session)
     session.shares ??= new Set()
     session.shares.add(this)
     session.receiver?.pullAfterCommit()
@@ -38,15 +41,19 @@ export class Group implements Share {
 
   leave(session: Session): void {
     this.#members.delete(session)
+    this.#present.delete(session)
     session.shares?.delete(this)
     if (!this.hasMembers) this.queue.remove()
   }
 
+  notePresence(session: Session): void {
+    if (session.receiver) this.#present.set(session, this.#members.get(session) as Member)
+    else this.#present.delete(session)
+  }
+
   offer(record: RecordRef, message: Message): void {
     if (this.queue.isEmpty && this.#handOut(record, message)) return
-    if (message.qos > 0 || this.#find(({ session }) => session.receiver !== undefined)) {
-      this.#enqueue(record, message.qos, message)
-    }
+    if (message.qos > 0 || this.#present.size > 0) this.#enqueue(record, message.qos, message)
   }
 
   takeBack({ record, qos }: Flight): void {
@@ -85,20 +92,20 @@ export class Group implements Share {
     }
     if (!this.#find(isReady)) return false
     // Those who are ready may not have it. It waits for one who may, and holds up nobody else.
-    const entitled = this.#find(mayReceive)
+    const entitled = this.#find(mayReceive, this.#members)
     if (entitled)
       this.#toBack(entitled).session.offer(record, message, termsOf(entitled.subscription, message))
     return true
   }
 
-  #find(fits: (member: Member) => boolean): Member | undefined {
-    for (const member of this.#members.values()) if (fits(member)) return member
+  #find(fits: (member: Member) => boolean, among = this.#present): Member | undefined {
+    for (const member of among.values()) if (fits(member)) return member
     return undefined
   }
 
   #toBack(member: Member): Member {
-    this.#members.delete(member.session)
-    this.#members.set(member.session, member)
+    for (const members of [this.#members, this.#present])
+      if (members.delete(member.session)) members.set(member.session, member)
     return member
   }
 }

@@ -24,6 +24,8 @@ export class Queue implements LateWriter {
   #hasStored: boolean
   #storedInBatch = 0
   #fresh: Fifo<Fresh> | undefined
+  /** By filter, the sequence of the entry for its retained messages. It forgets those from before a restart. */
+  #retainedEntries: Map<string, number> | undefined
 
   constructor(context: Context, id: number, mayHaveStored: boolean) {
     this.#context = context
@@ -47,6 +49,23 @@ export class Queue implements LateWriter {
     this.#context.journal.weigh(CHANGE_BYTES)
   }
 
+  /** In the place of one that still waits for that filter, so that subscribing again and again piles nothing up. */
+  pushRetained(filter: string): void {
+    this.withdrawRetained(filter)
+    const sequence = this.#context.journal.nextNumber()
+    this.#retainedEntries ??= new Map()
+    this.#retainedEntries.set(filter, sequence)
+    this.push({ sequence, filter, afterTopic: '' })
+  }
+
+  /** An entry that is in the page already still has its turn. */
+  withdrawRetained(filter: string): void {
+    const sequence = this.#retainedEntries?.get(filter)
+    if (sequence === undefined) return
+    this.#forgetRetained(filter)
+    this.#context.journal.add({ type: 'removeEntry', queue: this.id, sequence })
+  }
+
   /** The oldest entry. If there is none and the queue is not empty, ask again after a commit. */
   peek(): Entry | undefined {
     if (this.#hasStored && this.#page.length === 0) this.#readPage()
@@ -65,6 +84,7 @@ export class Queue implements LateWriter {
     const stored = this.#page.pop()
     if (stored) {
       this.#takenSequence = stored.sequence
+      if ('filter' in stored && this.#isLatest(stored)) this.#forgetRetained(stored.filter)
       this.#context.journal.add({ type: 'removeEntry', queue: this.id, sequence: stored.sequence })
     } else this.#fresh?.shift()
   }
@@ -90,11 +110,21 @@ export class Queue implements LateWriter {
   sealing(): void {
     const { journal } = this.#context
     for (const { entry } of this.#fresh?.takeAll() ?? []) {
+      if ('filter' in entry && !this.#isLatest(entry)) continue
       journal.add({ type: 'putEntry', queue: this.id, entry })
       this.#hasStored = true
       this.#storedInBatch = journal.batch
     }
     this.#fresh = undefined
+  }
+
+  #isLatest({ filter, sequence }: RetainedEntry): boolean {
+    return this.#retainedEntries?.get(filter) === sequence
+  }
+
+  #forgetRetained(filter: string): void {
+    this.#retainedEntries?.delete(filter)
+    if (this.#retainedEntries?.size === 0) this.#retainedEntries = undefined
   }
 
   #readPage(): void {

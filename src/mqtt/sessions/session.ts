@@ -20,6 +20,8 @@ export interface Share {
   /** Hands its oldest message to a member. Gives false if it cannot. */
   step(): boolean
   takeBack(flight: Flight): void
+  /** The member's client has come or gone. */
+  notePresence(session: Session): void
 }
 
 /** What the broker knows of a client. The store follows each change, if the session may outlast its connection. */
@@ -32,9 +34,9 @@ export class Session {
   readonly queue: Queue
   expirySeconds = 0
   leftAtMs: number | undefined
-  receiver: Receiver | undefined
   shares: Set<Share> | undefined
   readonly #context: Context
+  #receiver: Receiver | undefined
   // Most sessions are idle, so these are made when first needed.
   #subscriptions: Map<string, Subscription> | undefined
   #flights: Map<number, Flight> | undefined
@@ -52,6 +54,16 @@ export class Session {
     this.isSaved = 'id' in from || from.isSaved
     this.queue = new Queue(context, this.id, saved !== undefined)
     if (saved) this.#restore(saved)
+  }
+
+  /** Undefined while its client is away. */
+  get receiver(): Receiver | undefined {
+    return this.#receiver
+  }
+
+  set receiver(receiver: Receiver | undefined) {
+    this.#receiver = receiver
+    for (const share of this.shares ?? []) share.notePresence(this)
   }
 
   get subscriptions(): Subscription[] {
@@ -101,7 +113,7 @@ export class Session {
   }
 
   offerRetained(filter: string): void {
-    this.queue.push({ sequence: this.#context.journal.nextNumber(), filter, afterTopic: '' })
+    this.queue.pushRetained(filter)
     this.receiver?.pullAfterCommit()
   }
 
@@ -117,6 +129,7 @@ export class Session {
 
   removeSubscription(filter: string): void {
     this.#subscriptions?.delete(filter)
+    this.queue.withdrawRetained(filter)
     this.#record({ type: 'removeSubscription', session: this.id, filter })
   }
 
