@@ -1,4 +1,5 @@
 import type { Message, Publication, Qos } from './message.ts'
+import type { Version } from './wire/packets.ts'
 
 /**
  * What the broker keeps on disk. The store takes no decisions about MQTT: it holds rows and hands them back.
@@ -69,14 +70,14 @@ export interface Admitted {
   readonly message: Message
 }
 
-export interface Refusal {
+export interface Declined {
   /** Implementation specific error, topic name invalid, quota exceeded or payload format invalid. */
   readonly refused: 0x83 | 0x90 | 0x97 | 0x99
   /** For the client and the log. */
   readonly reason: string
 }
 
-export type Admission = Admitted | Refusal
+export type Admission = Admitted | Declined
 
 export interface Outgoing {
   readonly id: number
@@ -154,8 +155,7 @@ export interface Client {
   readonly clientId: string
   readonly user: string | undefined
   readonly address: string
-  /** 4 is MQTT 3.1.1. */
-  readonly protocolVersion: 4 | 5
+  readonly protocolVersion: Version
 }
 
 export interface SavedSession extends SessionRow {

@@ -16,7 +16,7 @@ export interface Rights {
   mayReceive(topic: string): boolean
 }
 
-export type Admission =
+export type Entrance =
   | {
       readonly admitted: true
       /** The user whose password was checked. Undefined for an anonymous client, whatever name it gave. */
@@ -28,7 +28,7 @@ export type Admission =
 /** Decides who is let in, and with which rights. */
 export interface Access {
   /** Never rejects. */
-  admit(credentials: Credentials): Promise<Admission>
+  admit(credentials: Credentials): Promise<Entrance>
   /** For a stored session or will, whose client is away. A user who has been removed may do nothing. */
   rightsOf(user: string | undefined, clientId: string): Rights
 }

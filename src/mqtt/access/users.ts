@@ -1,6 +1,6 @@
 import type { MqttSettings } from '../settings.ts'
 import { Reason } from '../wire/packets.ts'
-import { type Access, type Admission, ALL_RIGHTS, type Rights } from './access.ts'
+import { type Access, ALL_RIGHTS, type Entrance, type Rights } from './access.ts'
 import { Passwords } from './passwords.ts'
 import { NO_RIGHTS, rightsFor } from './rights.ts'
 import type { Turns } from './turns.ts'
@@ -17,7 +17,7 @@ const REFUSALS = {
     reason: Reason.serverBusy,
     sentence: 'The password cannot be checked now. Try again soon.',
   },
-} satisfies Record<string, Admission>
+} satisfies Record<string, Entrance>
 
 /** The access that the settings describe. Without `users`, every client is anonymous, whatever name it gives. */
 export function accessFor(settings: Pick<MqttSettings, 'users' | 'anonymous'>, turns?: Turns): Access {

@@ -61,7 +61,7 @@ export class Connection implements LinkHandler, Holder, Waiter, Watched {
       clientId,
       user,
       address: link.remoteAddress,
-      protocolVersion: link.version === 5 ? 5 : 4,
+      protocolVersion: link.version,
     })
     if (will)
       hub.wills.keep(session, publicationOf(will.topic, will), will.properties?.willDelayInterval ?? 0)

@@ -67,21 +67,21 @@ export class Reception implements LinkHandler {
         `A client id has ${CLIENT_ID_BYTES_MAX} bytes at most.`,
       )
     }
-    const admission = await access.admit({
+    const entrance = await access.admit({
       clientId,
       username,
       password,
       remoteAddress: this.#link.remoteAddress,
     })
     if (this.#isClosed) return
-    if (!admission.admitted) throw new Refusal(admission.reason, admission.sentence)
-    if (will && !admission.rights.mayPublish(will.topic)) {
+    if (!entrance.admitted) throw new Refusal(entrance.reason, entrance.sentence)
+    if (will && !entrance.rights.mayPublish(will.topic)) {
       throw new Refusal(Reason.notAuthorized, 'The client may not publish to the topic of its will.')
     }
     const hub = this.#currentHub()
     if (!hub)
       throw new Refusal(Reason.serverUnavailable, 'The broker cannot store messages now. Try again soon.')
-    const grant = grantFor(connect, clientId, admission.user, settings)
+    const grant = grantFor(connect, clientId, entrance.user, settings)
     const objection = hub.objection(grant, will?.properties?.willDelayInterval ?? 0)
     if (objection) throw objection
     this.#connection = new Connection(hub, this.#link, connect, grant)

@@ -1,7 +1,8 @@
+import type { Qos } from '../message.ts'
 import { isTopicName } from '../topic.ts'
 import { ConnectFlag } from './codes.ts'
 import { type Cursor, malformed } from './cursor.ts'
-import { type Connect, type QoS, Reason, Refusal, type Version, type Will } from './packets.ts'
+import { type Connect, Reason, Refusal, type Version, type Will } from './packets.ts'
 import { readProperties } from './properties.ts'
 
 /** Reads the protocol's name and level, with which a CONNECT begins. */
@@ -49,6 +50,6 @@ function readWill(cursor: Cursor, flags: number, version: Version): Will {
   if (!isTopicName(topic)) {
     throw new Refusal(Reason.topicNameInvalid, 'The topic of the will is empty or holds a wildcard.')
   }
-  const qos = ((flags & ConnectFlag.willQos) >> 3) as QoS
+  const qos = ((flags & ConnectFlag.willQos) >> 3) as Qos
   return { topic, payload: cursor.binary(), qos, retain: (flags & ConnectFlag.willRetain) !== 0, properties }
 }

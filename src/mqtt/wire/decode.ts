@@ -1,5 +1,6 @@
 // mqtt-packet 9 cannot serve here. It reorders user properties and drops some, accepts bad UTF-8, misplaced and
 // repeated properties, trailing bytes and packets of any size, and is slower. The tests use it as their oracle.
+import type { Qos } from '../message.ts'
 import { hasWildcard } from '../topic.ts'
 import { fixedFlags, REASON_BY_RETURN_CODE, REASONS_OF, TYPES } from './codes.ts'
 import { type Cursor, malformed, protocolError } from './cursor.ts'
@@ -9,7 +10,6 @@ import {
   type Packet,
   type Properties,
   type Publish,
-  type QoS,
   Reason,
   Refusal,
   type SubscriptionRequest,
@@ -98,7 +98,7 @@ function readPublish(cursor: Cursor, flags: number, version: Version): Publish {
     type: 'publish',
     topic,
     payload: cursor.rest(),
-    qos: qos as QoS,
+    qos: qos as Qos,
     retain: (flags & 1) === 1,
     dup,
     id,
@@ -147,7 +147,7 @@ function readRequest(cursor: Cursor, version: Version): SubscriptionRequest {
   if (retainHandling === 3) throw protocolError('The retain handling of a subscription is 3.')
   return {
     filter,
-    qos: qos as QoS,
+    qos: qos as Qos,
     noLocal: (options & 4) !== 0,
     retainAsPublished: (options & 8) !== 0,
     retainHandling: retainHandling as 0 | 1 | 2,

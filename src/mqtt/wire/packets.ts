@@ -1,6 +1,7 @@
+import type { Qos, UserProperties } from '../message.ts'
+
 /** The protocol level in CONNECT: 3 is MQTT 3.1, 4 is MQTT 3.1.1, and 5 is MQTT 5. */
 export type Version = 3 | 4 | 5
-export type QoS = 0 | 1 | 2
 
 /** The reason codes of MQTT 5. The encoder gives earlier versions the nearest code that they have. */
 export const Reason = {
@@ -49,9 +50,6 @@ export const Reason = {
   wildcardSubscriptionsNotSupported: 0xa2,
 } as const
 
-/** In the order sent. A name may come more than once. */
-export type UserProperties = readonly (readonly [name: string, value: string])[]
-
 interface PropertyValues {
   payloadFormatIndicator: number
   messageExpiryInterval: number
@@ -94,7 +92,7 @@ interface WithProperties {
 export interface Will extends WithProperties {
   readonly topic: string
   readonly payload: Buffer
-  readonly qos: QoS
+  readonly qos: Qos
   readonly retain: boolean
 }
 
@@ -121,7 +119,7 @@ export interface Publish extends WithProperties {
   /** A valid topic name, or empty if a topic alias stands for it. */
   readonly topic: string
   readonly payload: Buffer
-  readonly qos: QoS
+  readonly qos: Qos
   readonly retain: boolean
   readonly dup: boolean
   /** 0 at QoS 0. */
@@ -137,7 +135,7 @@ export interface Ack extends WithProperties {
 export interface SubscriptionRequest {
   /** As sent, and not yet checked: see `parseSubscription`. */
   readonly filter: string
-  readonly qos: QoS
+  readonly qos: Qos
   readonly noLocal: boolean
   readonly retainAsPublished: boolean
   /** Send retained messages 0: always, 1: if the subscription is new, 2: never. */

@@ -1,6 +1,7 @@
+import type { UserProperties } from '../message.ts'
 import { isTopicName } from '../topic.ts'
 import { type Cursor, malformed, protocolError } from './cursor.ts'
-import { type Packet, type Properties, Reason, Refusal, type UserProperties } from './packets.ts'
+import { type Packet, type Properties, Reason, Refusal } from './packets.ts'
 import type { Writer } from './writer.ts'
 
 type Name = keyof Properties

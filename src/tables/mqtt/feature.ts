@@ -5,7 +5,7 @@ import { checkMqtt } from '../../mqtt/settings.ts'
 import { type Feature, idleDraft, type Wiring } from '../../runtime/feature.ts'
 import { NO_SETTINGS, type TableSettings } from '../settings.ts'
 import { stepsOf } from '../steps/settings.ts'
-import { definePublisher, type Outlet, type Publisher } from './publish/publisher.ts'
+import { definePublisher, type Publisher, type TableLinks } from './publish/publisher.ts'
 import { PUBLISHER_KIND, publisherStage } from './publish/stage.ts'
 import { brokerResident } from './resident.ts'
 import { type BrokerSettings, brokerSettings } from './settings.ts'
@@ -15,7 +15,7 @@ export const feature: Feature<typeof brokerSettings, undefined> = {
   draft(settings, report, sections) {
     if (!settings) return idleDraft(() => undefined)
     checkMqtt(settings, report)
-    const tables = outletsOf(sections.tables as Record<string, TableSettings | null>)
+    const tables = linksOf(sections.tables as Record<string, TableSettings | null>)
     const publishers = Object.entries(settings.publish).map(([name, own]) =>
       definePublisher(name, own, tables),
     )
@@ -34,7 +34,7 @@ export const feature: Feature<typeof brokerSettings, undefined> = {
   },
 }
 
-function outletsOf(section: Record<string, TableSettings | null>): Outlet[] {
+function linksOf(section: Record<string, TableSettings | null>): TableLinks[] {
   return Object.entries(section).map(([name, settings]) => {
     const { topics, steps, to } = settings ?? NO_SETTINGS
     return { name, topics: [topics].flat(), steps: steps && stepsOf(steps), to }

@@ -50,7 +50,7 @@ const clients = declare.listing({
       id: z.string(),
       user: z.string().nullable(),
       address: z.string().nullable(),
-      protocol: z.string().nullable().describe('3.1.1 or 5.0.'),
+      protocol: z.string().nullable().describe('3.1, 3.1.1 or 5.0.'),
       connected: z.boolean(),
       connectedAt: z.string().nullable(),
       disconnectedAt: z.string().nullable(),

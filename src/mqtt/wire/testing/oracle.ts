@@ -1,5 +1,6 @@
 import { generate, type Packet as OraclePacket } from 'mqtt-packet'
-import type { Packet, Properties, UserProperties, Version } from '../packets.ts'
+import type { UserProperties } from '../../message.ts'
+import type { Packet, Properties, Version } from '../packets.ts'
 
 const RETURN_CODES: Record<number, number> = { 0: 0, 132: 1, 133: 2, 136: 3, 134: 4, 135: 5 }
 const NAMES: Record<string, string> = {

@@ -1,5 +1,6 @@
 import type { Dice } from '../../../model/testing/dice.ts'
-import type { Connect, Packet, Properties, QoS, Version } from '../packets.ts'
+import type { Qos } from '../../message.ts'
+import type { Connect, Packet, Properties, Version } from '../packets.ts'
 
 const WORDS = ['a', 'plant', 'ü', '温度', '😀', '\ufeff', '\ufffd', ' ', '$SYS']
 /** On both sides of the sizes at which a length takes one more byte. */
@@ -191,7 +192,7 @@ export class RandomPackets {
     )
   }
 
-  #qos(): QoS {
+  #qos(): Qos {
     return this.#dice.pick([0, 1, 2] as const)
   }
 

@@ -5,7 +5,7 @@ import type { Message } from '../../../model/message.ts'
 import { isDeleted, type StreamDefinition } from '../../../model/stream.ts'
 import { Unpublishable } from './template.ts'
 
-/** The record as it is now, or null once it is gone. Undefined if the message says nothing. Throws a `Unpublishable`. */
+/** The record as it is now, or null once it is gone. Undefined if the message says nothing. Throws an `Unpublishable`. */
 export function recordOf({ key, payload }: Message, stream: StreamDefinition): string | null | undefined {
   if (payload === null) return stream.tombstones === 'delete' ? null : undefined
   const change = readChange(payload)

@@ -7,7 +7,7 @@ import type { PublisherSettings } from '../settings.ts'
 import { Template } from './template.ts'
 
 /** What the search for cycles needs of a table. */
-export type Outlet = Pick<Declaration, 'name' | 'topics' | 'steps' | 'to'>
+export type TableLinks = Pick<Declaration, 'name' | 'topics' | 'steps' | 'to'>
 
 /** An entry of `mqtt.publish`. */
 export interface Publisher {
@@ -25,19 +25,19 @@ export interface Publisher {
 export function definePublisher(
   name: string,
   settings: PublisherSettings,
-  tables: readonly Outlet[],
+  tables: readonly TableLinks[],
 ): Publisher {
   const { from, topic, qos, retain } = settings
   const template = new Template(topic)
   const table = nameAfter('mqtt_pub_', name)
-  const named = (wanted: string): Outlet | undefined =>
+  const named = (wanted: string): TableLinks | undefined =>
     tables.find((each) => foldName(each.name) === foldName(wanted))
   const fed = template.problem ? [] : withTargets(takersOf(template, tables, named(table)), named)
   return { name, from, template, qos, retain, table, causes: fed.flatMap(({ to }) => to ?? []) }
 }
 
 /** These tables, and all into which their steps insert, at any remove. */
-export function withTargets<Table extends Pick<Outlet, 'steps'>>(
+export function withTargets<Table extends Pick<TableLinks, 'steps'>>(
   first: readonly Table[],
   named: (name: string) => Table | undefined,
 ): Table[] {
@@ -52,8 +52,12 @@ export function withTargets<Table extends Pick<Outlet, 'steps'>>(
 }
 
 /** A message goes to the first table that matches, so none after one that takes them all. */
-function takersOf(template: Template, tables: readonly Outlet[], own: Outlet | undefined): Outlet[] {
-  const takers: Outlet[] = []
+function takersOf(
+  template: Template,
+  tables: readonly TableLinks[],
+  own: TableLinks | undefined,
+): TableLinks[] {
+  const takers: TableLinks[] = []
   for (const table of tables) {
     const filters = table.topics
       .map((text) => new Pattern(text))

@@ -53,7 +53,7 @@ export class Template {
     return wanted.length === levels.length
   }
 
-  /** Both are the text of an object. A field that the record lacks is taken from the key. Throws a `Unpublishable`. */
+  /** Both are the text of an object. A field that the record lacks is taken from the key. Throws an `Unpublishable`. */
   fill(record: string, key: string): string {
     const topic = this.#parts.map((part, at) => (at % 2 === 0 ? part : levelOf(part, record, key))).join('')
     if (isTopicName(topic)) return topic

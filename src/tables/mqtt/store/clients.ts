@@ -1,7 +1,7 @@
 import type { Client } from '../../../mqtt/store.ts'
 import type { Database } from '../../../storage/sqlite/database.ts'
 
-const PROTOCOLS = { 4: '3.1.1', 5: '5.0' }
+const PROTOCOLS = { 3: '3.1', 4: '3.1.1', 5: '5.0' }
 
 /** Keeps `mqtt_client` showing who is connected. */
 export class ClientRows {

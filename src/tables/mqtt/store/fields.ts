@@ -30,7 +30,7 @@ export function rowOf({ payload, qos, retain, properties }: Publication, origin?
   return row
 }
 
-/** What `messageOf` needs of a record, in the order of `MessageCells`. */
+/** What `messageFrom` needs of a record, in the order of `MessageCells`. */
 export const MESSAGE_COLUMNS = `create_ts, mqtt_published_qos, mqtt_retain, mqtt_payload_format, mqtt_expiry_seconds,
   mqtt_content_type, mqtt_response_topic, mqtt_correlation_data, mqtt_user_properties`
 
@@ -49,7 +49,7 @@ export type MessageCells = [
 /** An inserted record has no QoS of its own. */
 const INSERTED_QOS = 1
 
-export function messageOf(topic: string, payload: Buffer, cells: MessageCells): Message {
+export function messageFrom(topic: string, payload: Buffer, cells: MessageCells): Message {
   const [time, qos, retain, payloadFormat, expirySeconds, contentType, responseTopic, correlation, pairs] =
     cells
   const properties: Writable<MessageProperties> = {}

@@ -4,7 +4,7 @@ import { quoted, type Table } from '../../catalog/table.ts'
 import type { Engine } from '../../engine.ts'
 import { bytesOf, type Cell } from '../../records/cells.ts'
 import { type Field, PAYLOAD } from '../../records/fields.ts'
-import { MESSAGE_COLUMNS, type MessageCells, messageOf, withOutput, withRate } from './fields.ts'
+import { MESSAGE_COLUMNS, type MessageCells, messageFrom, withOutput, withRate } from './fields.ts'
 import { refCells, type StoredRef } from './ref.ts'
 import type { RetainedRows } from './retained.ts'
 
@@ -52,7 +52,7 @@ export class Messages {
     const [found] = this.#select(table, output).all(ref.topic, ref.recordId) as Cells[]
     if (!found) return undefined
     const [topic, payload, outputCell, ...cells] = found
-    const message = messageOf(topic, bytesOf(table.field(PAYLOAD) as Field, payload), cells)
+    const message = messageFrom(topic, bytesOf(table.field(PAYLOAD) as Field, payload), cells)
     return output ? withOutput(message, output, outputCell) : message
   }
 
