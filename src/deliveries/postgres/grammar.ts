@@ -1,6 +1,7 @@
 import pg from 'pg'
+import { doubleQuote } from '../../model/double-quote.ts'
 import type { FieldType } from '../../model/stream.ts'
-import { doubleQuote, type Grammar } from '../sql/grammar.ts'
+import type { Grammar } from '../sql/grammar.ts'
 import { OWN_COMMENT } from '../sql/table.ts'
 
 const NAME_BYTES_MAX = 63

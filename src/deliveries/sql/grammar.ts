@@ -25,10 +25,6 @@ export interface Grammar {
   insertNewSql(table: string, values: string): string
 }
 
-export function doubleQuote(name: string): string {
-  return `"${name.replaceAll('"', '""')}"`
-}
-
 export function placeSql({ quote }: Grammar, { schema, name }: Place): string {
   return schema === undefined ? quote(name) : `${quote(schema)}.${quote(name)}`
 }

@@ -1,7 +1,7 @@
 // The SQL that PostgreSQL and SQLite have in common. The stored row is called `t`.
 
+import { doubleQuote } from '../../model/double-quote.ts'
 import type { Plan } from './dialect.ts'
-import { doubleQuote } from './grammar.ts'
 import type { Column } from './table.ts'
 
 export function namesSql(columns: readonly Column[]): string {

@@ -1,5 +1,6 @@
+import { doubleQuote } from '../../model/double-quote.ts'
 import type { FieldType } from '../../model/stream.ts'
-import { doubleQuote, type Grammar } from '../sql/grammar.ts'
+import type { Grammar } from '../sql/grammar.ts'
 import { OWN_COMMENT } from '../sql/table.ts'
 
 // SQLite rounds a long number in any column unless its type says BLOB or TEXT. BLOB means "store it as it

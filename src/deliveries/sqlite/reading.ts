@@ -1,6 +1,6 @@
+import { doubleQuote as quote } from '../../model/double-quote.ts'
 import { SCAN_ROWS } from '../audit.ts'
 import type { Step } from '../sql/dialect.ts'
-import { doubleQuote as quote } from '../sql/grammar.ts'
 import { printedJson, type Reading, type Selected, type Selection } from '../sql/reading.ts'
 import type { Column, Table } from '../sql/table.ts'
 import { namesSql } from '../sql/upsert-sql.ts'

@@ -1,8 +1,8 @@
 // Each statement takes one row, with a numbered parameter for each of the plan's columns.
 
+import { doubleQuote as quote } from '../../model/double-quote.ts'
 import { unreachable } from '../../model/problem.ts'
 import type { Plan } from '../sql/dialect.ts'
-import { doubleQuote as quote } from '../sql/grammar.ts'
 import type { Column, Table } from '../sql/table.ts'
 import { namesSql, onConflictSql } from '../sql/upsert-sql.ts'
 

@@ -1,7 +1,7 @@
 // The SQL that makes and changes integration tables. No record is ever rewritten by it.
 
+import { doubleQuote } from '../../model/double-quote.ts'
 import { type Field, PAYLOAD, sqlTypeOf } from '../records/fields.ts'
-import { quoted } from './table.ts'
 
 /** Who may get past a table's triggers. */
 export type Purpose = 'retention' | 'rerun'
@@ -9,7 +9,7 @@ export type Purpose = 'retention' | 'rerun'
 const FIXED_FIELDS = ['id', 'changeid', 'create_ts', PAYLOAD]
 
 export function createSql(id: number, name: string, fields: readonly Field[]): string {
-  const table = quoted(name)
+  const table = doubleQuote(name)
   const isLocked = (purpose: Purpose): string =>
     `NOT EXISTS (SELECT 1 FROM _unlocked WHERE purpose = '${purpose}')`
   const refuse = (verb: string, condition: string, reason: string, how = 'ABORT'): string =>
@@ -30,35 +30,35 @@ export function createSql(id: number, name: string, fields: readonly Field[]): s
 
 /** SQLite then reads the definitions of all tables again. */
 export function addSql(id: number, name: string, field: Field): string {
-  return `ALTER TABLE ${quoted(name)} ADD COLUMN ${columnSql(field)}; ${indexSql(id, name, field)}`
+  return `ALTER TABLE ${doubleQuote(name)} ADD COLUMN ${columnSql(field)}; ${indexSql(id, name, field)}`
 }
 
 /** Only for an empty table, as SQLite would rewrite every record. */
 export function dropSql(id: number, name: string, field: Field): string {
-  return `DROP INDEX IF EXISTS ${indexName(id, field)}; ALTER TABLE ${quoted(name)} DROP COLUMN ${quoted(field.name)};`
+  return `DROP INDEX IF EXISTS ${indexName(id, field)}; ALTER TABLE ${doubleQuote(name)} DROP COLUMN ${doubleQuote(field.name)};`
 }
 
 /** By way of a third name, as SQLite takes one that differs only in case for a rival's. */
 export function renameSql(from: string, to: string): string {
-  return `ALTER TABLE ${quoted(from)} RENAME TO _renamed; ALTER TABLE _renamed RENAME TO ${quoted(to)};`
+  return `ALTER TABLE ${doubleQuote(from)} RENAME TO _renamed; ALTER TABLE _renamed RENAME TO ${doubleQuote(to)};`
 }
 
 /** Nulls stay out of an index, so that a field costs nothing on the records that lack it. */
 export function indexSql(id: number, name: string, field: Field): string {
   if (!field.indexed || field.name === 'id') return ''
-  const column = quoted(field.name)
-  const index = `CREATE INDEX IF NOT EXISTS ${indexName(id, field)} ON ${quoted(name)} (${column})`
+  const column = doubleQuote(field.name)
+  const index = `CREATE INDEX IF NOT EXISTS ${indexName(id, field)} ON ${doubleQuote(name)} (${column})`
   return isRequired(field) ? `${index};` : `${index} WHERE ${column} IS NOT NULL;`
 }
 
 function indexName(id: number, field: Field): string {
-  return quoted(`_${id}_by_${field.name}`)
+  return doubleQuote(`_${id}_by_${field.name}`)
 }
 
 function columnSql(field: Field): string {
   if (field.name === 'id') return 'id INTEGER PRIMARY KEY'
   const rule = field.name === 'error' ? 'NOT NULL DEFAULT 0' : isRequired(field) ? 'NOT NULL' : ''
-  return `${quoted(field.name)} ${sqlTypeOf(field)} ${rule}`
+  return `${doubleQuote(field.name)} ${sqlTypeOf(field)} ${rule}`
 }
 
 /** A user's field never is, in SQL: a message that lacks it must be kept all the same. */

@@ -1,3 +1,4 @@
+import { doubleQuote } from '../../model/double-quote.ts'
 import type { Json } from '../../model/json.ts'
 import { type Finding, MillraceError, type Problem } from '../../model/problem.ts'
 import type { Database } from '../../storage/sqlite/database.ts'
@@ -22,7 +23,6 @@ import {
   DEFAULT_RETENTION,
   type Definition,
   foldName,
-  quoted,
   type Retention,
   type Table,
 } from './table.ts'
@@ -99,7 +99,7 @@ export class Editor {
       throw inUse(table, `takes the topic ${JSON.stringify(topic.topic)}.`, 'Delete the topic first.')
     const [feeder] = this.#feeders(table)
     if (feeder) throw inUse(table, `is filled by a step of "${feeder.name}".`, 'Remove that step first.')
-    this.#database.exec(`DROP TABLE ${quoted(table.name)}`)
+    this.#database.exec(`DROP TABLE ${doubleQuote(table.name)}`)
     this.#registry.remove(table.id)
   }
 
@@ -162,7 +162,7 @@ export class Editor {
   }
 
   #isEmpty({ name }: Table): boolean {
-    return this.#database.prepare(`SELECT 1 FROM ${quoted(name)} LIMIT 1`).all().length === 0
+    return this.#database.prepare(`SELECT 1 FROM ${doubleQuote(name)} LIMIT 1`).all().length === 0
   }
 
   #asUsers(specs: readonly FieldSpec[]): readonly Field[] {

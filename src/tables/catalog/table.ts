@@ -92,7 +92,3 @@ export function foldName(name: string): string {
 export function byFoldedName(fields: readonly Field[]): Map<string, Field> {
   return new Map(fields.map((field) => [foldName(field.name), field]))
 }
-
-export function quoted(name: string): string {
-  return `"${name.replaceAll('"', '""')}"`
-}

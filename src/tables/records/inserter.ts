@@ -1,6 +1,7 @@
+import { doubleQuote } from '../../model/double-quote.ts'
 import type { Database } from '../../storage/sqlite/database.ts'
 import type { Statement } from '../../storage/sqlite/driver.ts'
-import { quoted, type Table } from '../catalog/table.ts'
+import type { Table } from '../catalog/table.ts'
 import type { Cell, Row } from './cells.ts'
 
 /** A statement names only the fields that a record has. This many sets of them are kept for a table. */
@@ -32,7 +33,7 @@ export class Inserter {
   /** The highest id that the table has ever had, also from another program. */
   lastId(): number {
     this.#lastId ??= this.#database.prepare(
-      `SELECT max(last_id, ifnull((SELECT max(id) FROM ${quoted(this.#table.name)}), 0))
+      `SELECT max(last_id, ifnull((SELECT max(id) FROM ${doubleQuote(this.#table.name)}), 0))
        FROM _tallies WHERE table_id = ${this.#table.id}`,
     )
     return this.#lastId.all()[0][0]
@@ -74,7 +75,7 @@ export class Inserter {
       const rows = Array.from({ length: count }, (_, at) => `(?1 + ${at}, ?2${', ?'.repeat(names.length)})`)
       // A failure undoes the whole transaction. FAIL spares SQLite the journal by which it could undo one statement.
       statement = this.#database.prepare(
-        `INSERT OR FAIL INTO ${quoted(this.#table.name)} (id, changeid, ${names.map(quoted)}) VALUES ${rows}`,
+        `INSERT OR FAIL INTO ${doubleQuote(this.#table.name)} (id, changeid, ${names.map(doubleQuote)}) VALUES ${rows}`,
       )
       statements.set(count, statement)
     }

@@ -1,6 +1,7 @@
+import { doubleQuote } from '../../model/double-quote.ts'
 import { LIMIT } from '../../storage/sqlite/database.ts'
 import type { Statement } from '../../storage/sqlite/driver.ts'
-import { quoted, type Table } from '../catalog/table.ts'
+import type { Table } from '../catalog/table.ts'
 import type { TableFile } from '../file/table-file.ts'
 import { type Cell, jsonTextOf, type Row } from './cells.ts'
 
@@ -87,10 +88,10 @@ export class Reader {
     this.#statements.set(table, statements)
     let statement = statements.get(condition)
     if (!statement) {
-      const columns = table.fields.map(({ name }) => quoted(name))
+      const columns = table.fields.map(({ name }) => doubleQuote(name))
       const topic = '(SELECT t.topic FROM mqtt_topic t WHERE t.id = r.mqtt_topic_id)'
       statement = this.#file.database.prepare(
-        `SELECT ${columns}, ${topic} FROM ${quoted(table.name)} r WHERE ${condition}`,
+        `SELECT ${columns}, ${topic} FROM ${doubleQuote(table.name)} r WHERE ${condition}`,
       )
       statement.setReadBigInts(true)
       statements.set(condition, statement)

@@ -1,4 +1,4 @@
-import { quoted } from '../catalog/table.ts'
+import { doubleQuote } from '../../model/double-quote.ts'
 import type { Engine } from '../engine.ts'
 import { Condition } from './filter/condition.ts'
 import type { Expression } from './filter/parse.ts'
@@ -54,7 +54,7 @@ export class TableWalk implements Walk {
     const table = engine.catalog.still(this.#tableId)
     const condition = this.#filter && new Condition(this.#filter, table)
     const range = count < 0 ? `id <= ${position} ORDER BY id DESC` : `id > ${position} ORDER BY id`
-    const sql = `SELECT ${columns} FROM ${quoted(table.name)} WHERE ${condition?.sql ?? 1} AND ${range}`
+    const sql = `SELECT ${columns} FROM ${doubleQuote(table.name)} WHERE ${condition?.sql ?? 1} AND ${range}`
     return { sql, parameters: condition?.parameters }
   }
 }

@@ -1,6 +1,7 @@
+import { doubleQuote } from '../../model/double-quote.ts'
 import type { Database } from '../../storage/sqlite/database.ts'
 import { REGISTERS } from '../catalog/names.ts'
-import { quoted, type Table } from '../catalog/table.ts'
+import type { Table } from '../catalog/table.ts'
 import type { StoredRecord } from '../records/reader.ts'
 
 /** Within a transaction: adds to the table of a trial on all records. They keep their ids, and reach neither subscribers nor streams. */
@@ -9,7 +10,7 @@ export function fillCopy(database: Database, copy: Table, records: readonly Stor
   if (!last) return
   const names = copy.fields.map(({ name }) => name)
   const insert = database.prepare(
-    `INSERT INTO ${quoted(copy.name)} (${names.map(quoted)}) VALUES (${names.map(() => '?')})`,
+    `INSERT INTO ${doubleQuote(copy.name)} (${names.map(doubleQuote)}) VALUES (${names.map(() => '?')})`,
   )
   for (const { row } of records) {
     insert.run(...names.map((name) => row.get(name) ?? null))

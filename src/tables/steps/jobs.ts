@@ -1,6 +1,7 @@
+import { doubleQuote } from '../../model/double-quote.ts'
 import { MillraceError, messageOf } from '../../model/problem.ts'
 import type { Editor } from '../catalog/editor.ts'
-import { quoted, type Table } from '../catalog/table.ts'
+import type { Table } from '../catalog/table.ts'
 import { unknownRecord } from '../records/ids.ts'
 import { type Job, JobBook, type JobKind, type JobState, type Scope } from './job.ts'
 import { JobWorker } from './job-worker.ts'
@@ -196,7 +197,7 @@ export class Jobs {
   }
 
   #requireRecords(table: Table, ids: readonly number[]): void {
-    const sql = `SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM ${quoted(table.name)}) LIMIT 1`
+    const sql = `SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM ${doubleQuote(table.name)}) LIMIT 1`
     const [missing] = this.#parts.file.database.prepare(sql).all(JSON.stringify(ids)) as [number][]
     if (missing) unknownRecord(table, missing[0])
   }

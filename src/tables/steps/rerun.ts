@@ -1,5 +1,6 @@
+import { doubleQuote } from '../../model/double-quote.ts'
 import type { Statement } from '../../storage/sqlite/driver.ts'
-import { quoted, type Table } from '../catalog/table.ts'
+import type { Table } from '../catalog/table.ts'
 import { unlocked } from '../catalog/unlocked.ts'
 import type { Appender } from '../records/appender.ts'
 import type { Row } from '../records/cells.ts'
@@ -111,7 +112,7 @@ export class Rerun {
     const statement =
       this.#statements.get(table) ??
       this.#parts.file.database.prepare(
-        `UPDATE ${quoted(table.name)} SET ${fields.map(({ name }) => `${quoted(name)} = ?`)} WHERE id = ?`,
+        `UPDATE ${doubleQuote(table.name)} SET ${fields.map(({ name }) => `${doubleQuote(name)} = ?`)} WHERE id = ?`,
       )
     this.#statements.set(table, statement)
     return statement

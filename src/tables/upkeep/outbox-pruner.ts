@@ -1,4 +1,4 @@
-import { quoted } from '../catalog/table.ts'
+import { doubleQuote } from '../../model/double-quote.ts'
 import type { Engine } from '../engine.ts'
 import { isServed } from '../mqtt/presence.ts'
 
@@ -32,7 +32,7 @@ export class OutboxPruner {
     const { file, catalog } = this.#engine
     const table = catalog.byId(tableId)
     const isWanted = table
-      ? `EXISTS (SELECT 1 FROM ${quoted(table.name)} r WHERE r.id = _outbox.record_id
+      ? `EXISTS (SELECT 1 FROM ${doubleQuote(table.name)} r WHERE r.id = _outbox.record_id
            AND (r.mqtt_retain OR EXISTS (SELECT 1 FROM _subscriptions)))`
       : 'FALSE'
     file.database

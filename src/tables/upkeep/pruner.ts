@@ -1,4 +1,4 @@
-import { quoted } from '../catalog/table.ts'
+import { doubleQuote } from '../../model/double-quote.ts'
 import type { Engine } from '../engine.ts'
 import type { RegisterName } from '../records/register.ts'
 
@@ -39,7 +39,7 @@ export class Pruner {
     const sql = 'SELECT table_id FROM _mentions WHERE register = ? AND entry_id = ?'
     const isMentioned = file.database.all<[number]>(sql, this.#register, id).some(([tableId]) => {
       const table = catalog.byId(tableId)
-      const probe = table && `SELECT 1 FROM ${quoted(table.name)} WHERE ${this.#register}_id = ? LIMIT 1`
+      const probe = table && `SELECT 1 FROM ${doubleQuote(table.name)} WHERE ${this.#register}_id = ? LIMIT 1`
       return probe && file.database.prepare(probe).all(id).length > 0
     })
     return !isMentioned && (this.#register === 'mqtt_topic' || this.#isLongGone(id))

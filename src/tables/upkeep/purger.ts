@@ -1,4 +1,5 @@
-import { quoted, type Table } from '../catalog/table.ts'
+import { doubleQuote } from '../../model/double-quote.ts'
+import type { Table } from '../catalog/table.ts'
 import { unlocked } from '../catalog/unlocked.ts'
 import type { Engine } from '../engine.ts'
 import { cutoffOf } from './cutoff.ts'
@@ -46,7 +47,7 @@ export class Purger {
   }
 
   #expired(table: Table, cutoff: string): number[] {
-    const sql = `SELECT id, ifnull(octet_length(source_payload), 0) FROM ${quoted(table.name)}
+    const sql = `SELECT id, ifnull(octet_length(source_payload), 0) FROM ${doubleQuote(table.name)}
       WHERE create_ts < ? ORDER BY create_ts LIMIT ${RECORDS_MAX}`
     const ids: number[] = []
     let bytes = 0
@@ -62,7 +63,7 @@ export class Purger {
     const { database } = this.#engine.file
     const list = JSON.stringify(ids)
     const listed = 'IN (SELECT value FROM json_each(?))'
-    const removal = database.prepare(`DELETE FROM ${quoted(name)} WHERE id ${listed} RETURNING error`)
+    const removal = database.prepare(`DELETE FROM ${doubleQuote(name)} WHERE id ${listed} RETURNING error`)
     const flags = unlocked(database, 'retention', () => removal.all(list))
     this.#engine.traces.forget(id, ids)
     const errors = flags.filter(([error]) => error).length

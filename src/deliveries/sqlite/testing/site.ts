@@ -2,10 +2,10 @@ import { existsSync } from 'node:fs'
 import { mkdtemp, rm } from 'node:fs/promises'
 import { tmpdir } from 'node:os'
 import { join } from 'node:path'
+import { doubleQuote } from '../../../model/double-quote.ts'
 import { numberFrom } from '../../../model/exact-number.ts'
 import { type Json, parseJson } from '../../../model/json.ts'
 import { connect } from '../../../storage/sqlite/driver.ts'
-import { doubleQuote } from '../../sql/grammar.ts'
 import { recordsOf, type SqlSite } from '../../sql/testing/sql-site.ts'
 
 function jsonOf(value: unknown, type: string): Json {

@@ -1,9 +1,10 @@
+import { doubleQuote } from '../../../model/double-quote.ts'
 import { isTopicFilter, matches } from '../../../mqtt/topic.ts'
 import type { Page } from '../../../runtime/operation.ts'
 import { type Database, LIMIT } from '../../../storage/sqlite/database.ts'
 import type { Statement } from '../../../storage/sqlite/driver.ts'
 import type { Catalog } from '../../catalog/catalog.ts'
-import { quoted, type Table } from '../../catalog/table.ts'
+import type { Table } from '../../catalog/table.ts'
 import { badTopic } from '../../catalog/topics.ts'
 import type { Engine } from '../../engine.ts'
 import { FILTERED_SPAN, nameIn, pageOf } from './pages.ts'
@@ -74,7 +75,7 @@ class TopicDescriber {
   }
 
   #latestIn(table: Table, topicId: number): string | undefined {
-    const sql = `SELECT create_ts FROM ${quoted(table.name)} WHERE mqtt_topic_id = ? ORDER BY id DESC LIMIT 1`
+    const sql = `SELECT create_ts FROM ${doubleQuote(table.name)} WHERE mqtt_topic_id = ? ORDER BY id DESC LIMIT 1`
     const statement = this.#latest.get(table) ?? this.#database.prepare(sql)
     this.#latest.set(table, statement)
     return statement.all(topicId)[0]?.[0]

@@ -1,6 +1,7 @@
+import { doubleQuote } from '../../../model/double-quote.ts'
 import { isLarge, type Message } from '../../../mqtt/message.ts'
 import type { Statement } from '../../../storage/sqlite/driver.ts'
-import { quoted, type Table } from '../../catalog/table.ts'
+import type { Table } from '../../catalog/table.ts'
 import type { Engine } from '../../engine.ts'
 import { bytesOf, type Cell } from '../../records/cells.ts'
 import { type Field, PAYLOAD } from '../../records/fields.ts'
@@ -65,9 +66,9 @@ export class Messages {
     let statement = statements.get(output)
     if (!statement) {
       const topic = 'ifnull(?, (SELECT t.topic FROM mqtt_topic t WHERE t.id = r.mqtt_topic_id))'
-      const columns = `${topic}, ${PAYLOAD}, ${output ? quoted(output.name) : 'NULL'}, ${MESSAGE_COLUMNS}`
+      const columns = `${topic}, ${PAYLOAD}, ${output ? doubleQuote(output.name) : 'NULL'}, ${MESSAGE_COLUMNS}`
       statement = this.#engine.file.database.prepare(
-        `SELECT ${columns} FROM ${quoted(table.name)} r WHERE id = ?`,
+        `SELECT ${columns} FROM ${doubleQuote(table.name)} r WHERE id = ?`,
       )
       statement.setReadBigInts(true)
       statements.set(output, statement)

@@ -1,4 +1,4 @@
-import { quoted } from '../../catalog/table.ts'
+import { doubleQuote } from '../../../model/double-quote.ts'
 import type { Engine } from '../../engine.ts'
 import type { Place, QueueRows } from './queues.ts'
 import type { RetainedRows } from './retained.ts'
@@ -62,7 +62,7 @@ export class Sweeper {
   #oldestIn(tableId: number): number {
     const { catalog, file } = this.#engine
     const table = catalog.byId(tableId)
-    const [cells] = table ? file.database.prepare(`SELECT min(id) FROM ${quoted(table.name)}`).all() : []
+    const [cells] = table ? file.database.prepare(`SELECT min(id) FROM ${doubleQuote(table.name)}`).all() : []
     return cells?.[0] ?? Number.POSITIVE_INFINITY
   }
 }

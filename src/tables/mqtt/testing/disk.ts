@@ -1,7 +1,7 @@
 import type { Clock } from '../../../model/clock.ts'
+import { doubleQuote } from '../../../model/double-quote.ts'
 import type { Disk } from '../../../mqtt/testing/disk.ts'
 import type { Route } from '../../catalog/catalog.ts'
-import { quoted } from '../../catalog/table.ts'
 import type { Automation } from '../../catalog/topics.ts'
 import type { Engine } from '../../engine.ts'
 import { TablesRig } from '../../testing/rig.ts'
@@ -13,7 +13,7 @@ export const AUTOMATION: Automation = { tablesMax: 1000, retention: { period: 30
 export function purge({ file, registry }: Engine): Promise<void> {
   return file.write(() => {
     file.database.run("INSERT INTO _unlocked VALUES ('retention')")
-    for (const { name } of registry.catalog.tables) file.database.exec(`DELETE FROM ${quoted(name)}`)
+    for (const { name } of registry.catalog.tables) file.database.exec(`DELETE FROM ${doubleQuote(name)}`)
     file.database.run('DELETE FROM _unlocked')
   })
 }
@@ -33,7 +33,7 @@ export class TablesDisk implements Disk {
     const { catalog, file } = this.#engine as Engine
     const table = catalog.route(topic)?.table
     if (!table) return []
-    const sql = `SELECT CAST(source_payload AS BLOB) FROM ${quoted(table.name)} ORDER BY id`
+    const sql = `SELECT CAST(source_payload AS BLOB) FROM ${doubleQuote(table.name)} ORDER BY id`
     return file.database.all<[Uint8Array | null]>(sql).map(([bytes]) => Buffer.from(bytes ?? []))
   }
 

@@ -1,9 +1,10 @@
+import { doubleQuote } from '../../../model/double-quote.ts'
 import { ExactNumber } from '../../../model/exact-number.ts'
 import { normalizeInstant } from '../../../model/instant.ts'
 import type { Json } from '../../../model/json.ts'
 import { unreachable } from '../../../model/problem.ts'
 import { suggest } from '../../../model/suggest.ts'
-import { quoted, type Table } from '../../catalog/table.ts'
+import type { Table } from '../../catalog/table.ts'
 import { unknownField } from '../../catalog/topics.ts'
 import type { Field } from '../../records/fields.ts'
 import type { Parameters } from '../statement.ts'
@@ -54,7 +55,7 @@ export class Condition {
         return isFloat && Number.isInteger(value) ? `(${this.#bind(value)} + 0.0)` : this.#bind(value)
       }
       case 'field': {
-        const column = quoted(this.#field(expression.name).name)
+        const column = doubleQuote(this.#field(expression.name).name)
         if (expression.path === '') return column
         return `iif(json_valid(${column}), ${column} ->> ${this.#bind(`$${expression.path}`)}, NULL)`
       }
