@@ -17,6 +17,7 @@ import { cluster } from './phases/cluster.js'
 import { commit } from './phases/commit.js'
 import { openConsole } from './phases/console.js'
 import { delay } from './phases/delay.js'
+import { flood } from './phases/flood.js'
 import { floor, measureFloor } from './phases/floor.js'
 import { help } from './phases/help.js'
 import { journeys } from './phases/journeys.js'
@@ -73,6 +74,7 @@ const PHASES = {
   snapshot,
   live,
   latency,
+  flood,
   busy,
   totals,
   console: openConsole,

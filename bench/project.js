@@ -39,6 +39,15 @@ export class Project extends ProjectFolder {
   }
 
   /**
+   * One `send` a stream, all at the same time.
+   * @param {string} part
+   */
+  sendTogether(part) {
+    this.parts.push(part)
+    return Promise.all(STREAMS.map((stream) => this.command(['send', stream, fileOf(part, stream)])))
+  }
+
+  /**
    * Loads those of the parts that an earlier phase has not.
    * @param {string[]} parts
    */

@@ -275,9 +275,9 @@ export class StageRunner extends Runner {
     session: Session,
     act: (effects: Effects) => Promise<readonly LoggedMessage[]>,
   ): Promise<number> {
-    const { clock, observe } = this.parts
+    const { clock, observe, storage } = this.parts
     const startMs = clock.monotonicMs()
-    const effects = new Effects()
+    const effects = new Effects(storage)
     const received = await act(effects)
     effects.count('received', received.length)
     await this.#commit(session, effects, true)

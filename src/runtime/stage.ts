@@ -3,7 +3,7 @@ import type { Logger } from '../model/logger.ts'
 import type { LoggedMessage, Message } from '../model/message.ts'
 import { MillraceError, type Problem } from '../model/problem.ts'
 import type { Batch, Log, Position, Shard } from '../storage/log.ts'
-import type { Refusal } from '../storage/storage.ts'
+import type { Refusal, Storage } from '../storage/storage.ts'
 import type { Relink, Store, Write } from '../storage/store.ts'
 import type { Group } from './groups.ts'
 import type { Ledger, Progress } from './ledger.ts'
@@ -23,6 +23,11 @@ export class Effects {
   /** Only from a replay: the ids of the entries that it leaves for its next turn. */
   readonly postponed: string[] = []
   readonly counts = new Map<string, number>()
+  readonly #storage: Pick<Storage, 'foresee'>
+
+  constructor(storage: Pick<Storage, 'foresee'> = {}) {
+    this.#storage = storage
+  }
 
   get isEmpty(): boolean {
     const { writes, relinks, messages, rejections, resolved, turnedAway, counts } = this
@@ -34,6 +39,11 @@ export class Effects {
   /** Queues a record that was on its way into a stream. It is listed and replayed as one that `send` rejected. */
   turnAway(stream: string, rejection: Rejection): void {
     this.turnedAway.push({ stream, rejection, at: this.messages.length })
+  }
+
+  /** Lets the storage prepare the messages so far while the turn goes on. From now on they may only be added to. */
+  passAhead(): void {
+    this.#storage.foresee?.(this.messages)
   }
 
   /** Adds to one of the counts that `status` shows. */

@@ -67,6 +67,11 @@ export interface Storage {
    * On Kafka the messages go first, so a commit that fails may leave some of them.
    */
   commit(commit: Commit): Promise<void>
+  /**
+   * Lets it begin work on a list of messages that may be committed later, and that only grows until then.
+   * Nothing is stored.
+   */
+  foresee?(messages: readonly Message[]): void
   /** Only where `commit` may leave some of its messages: appends all or none. With `MessagesRefused`, it was none. */
   appendWhole?(messages: readonly Message[]): Promise<void>
   /** Makes the topics that are missing, or throws and names them if it may not. Absent where streams need no making. */

@@ -71,6 +71,7 @@ export class Refresher {
       const chunk = slice.slice(done, done + this.#chunkSize)
       const documents = head ? await this.#assemble(head, chunk) : chunk.map(absent)
       const { count, characters } = await this.#emitter.emit(documents, room, manner, effects)
+      effects.passAhead()
       done += count
       room -= characters
       this.#chunkSize =

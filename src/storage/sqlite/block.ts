@@ -3,32 +3,22 @@
 // A payload's length is -1 in a tombstone; that of the headers is -1 if they are the previous message's.
 
 import { promisify } from 'node:util'
-import {
-  brotliCompress,
-  brotliCompressSync,
-  brotliDecompress,
-  brotliDecompressSync,
-  constants,
-} from 'node:zlib'
-import type { Headers, LoggedMessage, Message } from '../../model/message.ts'
+import { brotliDecompress, brotliDecompressSync } from 'node:zlib'
+import { type Headers, type LoggedMessage, lengthOf, type Message } from '../../model/message.ts'
+import { type Compressor, compressHere } from './compressor.ts'
 
 const PLAIN = 0
 const BROTLI = 1
 const LENGTHS_BYTES = 12
 const ABSENT = -1
 
-/** Large enough to compress well, small enough that one document is quickly read from it. */
-const BLOCK_CHARACTERS = 64 * 1024
-/** For messages that are only read in order. Each block costs a new compressor, and a trip to the thread pool. */
-const LONG_BLOCK_CHARACTERS = 8 * BLOCK_CHARACTERS
 const COMPRESS_BYTES_MIN = 4096
-/** A smaller body is compressed sooner than the thread pool could be woken. */
+/** A smaller body is decompressed sooner than the thread pool could be woken. */
 const POOL_BYTES_MIN = 48 * 1024
 
 /** An address is a block's id times this, plus the message's index. A block never holds more. */
-const ADDRESSES_PER_BLOCK = 2 ** 13
+export const ADDRESSES_PER_BLOCK = 2 ** 13
 
-const compress = promisify(brotliCompress)
 const decompress = promisify(brotliDecompress)
 
 export interface PackedBlock {
@@ -46,36 +36,19 @@ export function splitAddress(address: number): [blockId: number, index: number] 
   return [Math.floor(address / ADDRESSES_PER_BLOCK), address % ADDRESSES_PER_BLOCK]
 }
 
-/**
- * Cuts messages into blocks, in order. Compression runs on the thread pool.
- * @param areAddressed Rows refer to some of them, which will therefore be read one by one.
- */
-export function packBlocks(messages: readonly Message[], areAddressed: boolean): Promise<PackedBlock[]> {
-  const charactersMax = areAddressed ? BLOCK_CHARACTERS : LONG_BLOCK_CHARACTERS
-  const blocks: Promise<PackedBlock>[] = []
-  let start = 0
-  let characters = 0
-  for (let index = 0; index < messages.length; index++) {
-    const { stream, key, payload } = messages[index] as Message
-    characters += LENGTHS_BYTES + key.length + (payload?.length ?? 0)
-    const hasRoom = characters < charactersMax && index + 1 - start < ADDRESSES_PER_BLOCK
-    if (hasRoom && messages[index + 1]?.stream === stream) continue
-    blocks.push(packBlock(messages.slice(start, index + 1)))
-    start = index + 1
-    characters = 0
-  }
-  return Promise.all(blocks)
+/** About the bytes that a message adds to a body. */
+export function lengthInBlock(message: Message): number {
+  return LENGTHS_BYTES + lengthOf(message)
 }
 
-export async function packBlock(messages: readonly Message[]): Promise<PackedBlock> {
+export async function packBlock(
+  messages: readonly Message[],
+  compress: Compressor['compress'] = compressHere,
+): Promise<PackedBlock> {
   const body = encodeBody(messages)
   const bytes = body.length
-  if (bytes < COMPRESS_BYTES_MIN) return { messages, bytes, data: Buffer.concat([Buffer.of(PLAIN), body]) }
-  const params = { [constants.BROTLI_PARAM_QUALITY]: 1, [constants.BROTLI_PARAM_LGWIN]: 18 }
-  const options = { params, chunkSize: Math.ceil(bytes / 2) }
-  const compressed =
-    bytes < POOL_BYTES_MIN ? brotliCompressSync(body, options) : await compress(body, options)
-  return { messages, bytes, data: Buffer.concat([Buffer.of(BROTLI), compressed]) }
+  const parts = bytes < COMPRESS_BYTES_MIN ? [Buffer.of(PLAIN), body] : [Buffer.of(BROTLI), await compress(body)]
+  return { messages, bytes, data: Buffer.concat(parts) }
 }
 
 export async function unpackBody(data: Uint8Array, bytes: number): Promise<Buffer> {
@@ -118,8 +91,9 @@ export function payloadIn(body: Buffer, index: number): string {
 }
 
 /** Room for an ordinary block, in which a character may take three bytes. */
-const scratch = Buffer.allocUnsafeSlow(4 * LONG_BLOCK_CHARACTERS)
+const scratch = Buffer.allocUnsafeSlow(2 * 2 ** 20)
 
+/** The next call overwrites the result. */
 function encodeBody(messages: readonly Message[]): Buffer {
   let body = scratch
   let at = 0
@@ -134,7 +108,7 @@ function encodeBody(messages: readonly Message[]): Buffer {
     at = writeField(body, payload, lengthsAt + 4, at)
     at = writeField(body, headersText, lengthsAt + 8, at)
   }
-  return Buffer.from(body.subarray(0, at))
+  return body.subarray(0, at)
 }
 
 /** Gives the end of the text. */

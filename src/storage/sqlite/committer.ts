@@ -3,8 +3,9 @@ import type { Clock } from '../../model/clock.ts'
 import type { Message } from '../../model/message.ts'
 import type { Commit } from '../storage.ts'
 import type { Table, Write } from '../store.ts'
-import { type PackedBlock, packBlocks } from './block.ts'
+import type { PackedBlock } from './block.ts'
 import type { Database } from './database.ts'
+import { Packer } from './packer.ts'
 import type { SqliteLog } from './sqlite-log.ts'
 import type { SqliteTable } from './sqlite-table.ts'
 
@@ -24,6 +25,7 @@ export class Committer {
   readonly #clock: Clock
   /** The next commits wait for it. */
   readonly #afterCommit: () => Promise<void>
+  readonly #packer = new Packer()
   readonly #queue: Waiting[] = []
   #draining: Promise<void> | undefined
 
@@ -37,15 +39,21 @@ export class Committer {
   commit({ writes, messages }: Commit): Promise<void> {
     return new Promise((resolve, reject) => {
       const areAddressed = writes.some(({ value }) => typeof value === 'object' && value !== null)
-      const packing = packBlocks(messages, areAddressed).then((blocks) => (waiting.blocks = blocks), reject)
+      const packing = this.#packer.pack(messages, areAddressed).then((blocks) => (waiting.blocks = blocks), reject)
       const waiting: Waiting = { writes, packing, resolve, reject }
       this.#queue.push(waiting)
       this.#draining ??= this.#drain()
     })
   }
 
-  async drained(): Promise<void> {
+  foresee(messages: readonly Message[]): void {
+    this.#packer.foresee(messages)
+  }
+
+  /** Completes the commits under way. */
+  async close(): Promise<void> {
     await this.#draining
+    await this.#packer.close()
   }
 
   async #drain(): Promise<void> {

@@ -71,7 +71,7 @@ class MemoryStorage implements Storage {
 
   close(): Promise<void> {
     this.#watchers.close()
-    this.#closing ??= this.#committer.drained().finally(() => this.#database.close())
+    this.#closing ??= this.#committer.close().finally(() => this.#database.close())
     return this.#closing
   }
 }

@@ -18,14 +18,16 @@ export type Visit = (
 
 /** Packs the rows `r` of `source`, which joins them to `asked`, a `json_each`. */
 export function packedSelect(source: string, indexCount: number): string {
-  // The sign before a term tells an empty one from none.
+  // The sign before a term, `=` (3d), tells an empty one from none. That before an address is `@` (40).
   const terms = Array.from(
     { length: indexCount },
-    (_, index) => `iif(${IS_SMALL}, '=' || term_${index}, ''), x'00', `,
+    (_, index) => `iif(term_${index} IS NULL, x'00', x'003d'), term_${index}, `,
   ).join('')
-  const kind = `iif(typeof(r.value) IN ('integer', 'real'), '@', '=')`
-  const value = `iif(${IS_SMALL}, ${kind} || r.value, '')`
-  const row = `concat(asked.key, x'00', r.key, x'00', meta, x'00', ${terms}${value})`
+  // Numbers sort before all text.
+  const value = `iif(r.value < '', x'0040', x'003d'), r.value`
+  const start = `asked.key, x'00', r.key, x'00', meta`
+  const blanks = `x'${'00'.repeat(indexCount + 1)}'`
+  const row = `iif(${IS_SMALL}, concat(${start}, ${terms}${value}), concat(${start}, ${blanks}))`
   return `SELECT CAST(group_concat(packed, x'ff') AS BLOB) FROM (SELECT ${row} AS packed FROM ${source})`
 }
 

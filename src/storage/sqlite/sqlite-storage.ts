@@ -1,6 +1,7 @@
 import { mkdir } from 'node:fs/promises'
 import { dirname, resolve } from 'node:path'
 import type { Clock } from '../../model/clock.ts'
+import type { Message } from '../../model/message.ts'
 import type { Commit, Lease, Owner, Storage } from '../storage.ts'
 import { Checkpointer } from './checkpointer.ts'
 import { Committer } from './committer.ts'
@@ -68,6 +69,10 @@ class SqliteStorage implements Storage {
     return this.#committer.commit(commit)
   }
 
+  foresee(messages: readonly Message[]): void {
+    this.#committer.foresee(messages)
+  }
+
   async claim(): Promise<Owner> {
     return soleOwnerOf(this)
   }
@@ -96,7 +101,7 @@ class SqliteStorage implements Storage {
   async #close(): Promise<void> {
     this.#watchers.close()
     try {
-      await this.#committer.drained()
+      await this.#committer.close()
       await this.#checkpointer.close()
       await this.#walSync.close()
     } finally {
