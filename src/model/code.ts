@@ -56,6 +56,11 @@ export function encode(value: Json): string {
   return OBJECT + fields.sort().join('') + CODE_END
 }
 
+/** As `encode`, for the digits of a whole number above 0 and below 2 ** 53. */
+export function wholeNumberCode(digits: string): string {
+  return wholeTag(digits.length) + digits + CODE_END
+}
+
 /** The values behind codes written one after another. */
 export function decodeAll(codes: string): Json[] {
   const open: { tag: string; items: Json[] }[] = []

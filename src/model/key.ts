@@ -1,4 +1,4 @@
-import { decodeAll, encode, objectFromPairs } from './code.ts'
+import { CODE_END, decodeAll, encode, objectFromPairs, wholeNumberCode } from './code.ts'
 import { isObject, type Json, type JsonObject, parseJson, stringifyJson } from './json.ts'
 
 /**
@@ -19,11 +19,12 @@ export function keyCode(key: JsonObject, declared: readonly string[] = []): stri
 
 /** One field with a plain name and a whole number that no double rounds: nearly every key. */
 const USUAL_KEY = /^\{"(\w+)":([1-9]\d{0,14})\}$/
+const USUAL_CODE = new RegExp(`^a(\\w+)${CODE_END}(.([1-9]\\d{0,14})${CODE_END})$`)
 
 /** The code of a key that is JSON text. Undefined if that is no object; throws if it is not JSON. */
 export function keyCodeOfText(text: string, declared?: readonly string[]): string | undefined {
   const usual = USUAL_KEY.exec(text)
-  if (usual) return encode(usual[1] as string) + encode(Number(usual[2]))
+  if (usual) return encode(usual[1] as string) + wholeNumberCode(usual[2] as string)
   const key = parseJson(text)
   return isObject(key) ? keyCode(key, declared) : undefined
 }
@@ -34,5 +35,7 @@ export function keyFromCode(code: string): JsonObject {
 
 /** The key as JSON, spelt the same way however it was written when it arrived. */
 export function keyTextFromCode(code: string): string {
+  const usual = USUAL_CODE.exec(code)
+  if (usual && wholeNumberCode(usual[3] as string) === usual[2]) return `{"${usual[1]}":${usual[3]}}`
   return stringifyJson(keyFromCode(code))
 }

@@ -91,3 +91,29 @@ test.each([
   expect(orderCounts).toEqual(times(500, () => 10))
   expect(assemble.mock.calls.flatMap(([, rows]) => rows)).toHaveLength(500)
 })
+
+/** Sends a batch more after each turn, so that the view stays behind, and gives what it emitted meanwhile. */
+async function emittedWhileBehind(change: typeof put): Promise<[Rig, Message[]]> {
+  const orders = (round: number): Message[] =>
+    times(100, (id) => change('orders', { id: 100 * round + id, customerId: 1 }))
+  const rig = await running({ views: { view: CUSTOMERS }, messagesMax: 100 }, [])
+  await rig.send([change('customers', { id: 1 }), ...orders(0), ...orders(1), ...orders(2)])
+  for (let round = 3; round < 30; round++) {
+    await rig.work(1)
+    await rig.send(orders(round))
+  }
+  return [rig, await rig.news('view')]
+}
+
+test('a snapshot that is still arriving has each document assembled once', async () => {
+  const [rig, early] = await emittedWhileBehind(snapshot)
+  expect(early).toEqual([])
+  expect((await emitted(rig)).map((payload) => JSON.parse(payload as string).after.orders.length)).toEqual([
+    3000,
+  ])
+})
+
+test('live changes that keep arriving do not put documents off', async () => {
+  const [, early] = await emittedWhileBehind(put)
+  expect(early).not.toEqual([])
+})

@@ -47,7 +47,8 @@ export async function packBlock(
 ): Promise<PackedBlock> {
   const body = encodeBody(messages)
   const bytes = body.length
-  const parts = bytes < COMPRESS_BYTES_MIN ? [Buffer.of(PLAIN), body] : [Buffer.of(BROTLI), await compress(body)]
+  const parts =
+    bytes < COMPRESS_BYTES_MIN ? [Buffer.of(PLAIN), body] : [Buffer.of(BROTLI), await compress(body)]
   return { messages, bytes, data: Buffer.concat(parts) }
 }
 

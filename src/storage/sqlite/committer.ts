@@ -39,7 +39,9 @@ export class Committer {
   commit({ writes, messages }: Commit): Promise<void> {
     return new Promise((resolve, reject) => {
       const areAddressed = writes.some(({ value }) => typeof value === 'object' && value !== null)
-      const packing = this.#packer.pack(messages, areAddressed).then((blocks) => (waiting.blocks = blocks), reject)
+      const packing = this.#packer
+        .pack(messages, areAddressed)
+        .then((blocks) => (waiting.blocks = blocks), reject)
       const waiting: Waiting = { writes, packing, resolve, reject }
       this.#queue.push(waiting)
       this.#draining ??= this.#drain()

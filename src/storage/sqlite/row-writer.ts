@@ -6,7 +6,7 @@ import { type IndexSpecs, ROWS_PER_INSERT, type TableSql } from './table-sql.ts'
 
 export type AddressOf = (message: Message) => number
 
-/** Writes one table's rows. Puts go in many to a statement, which nearly halves their cost. */
+/** Writes one table's rows. Many go into one statement, which nearly halves their cost. */
 export class RowWriter {
   readonly #database: Database
   readonly #sql: TableSql
@@ -29,14 +29,11 @@ export class RowWriter {
     const held: Parameter[] = []
     this.#counts.forget()
     this.#mostMove = false
-    for (const write of writes) {
-      if (write.value === null) {
-        this.#put(held.splice(0))
-        this.#database.run(this.#sql.remove, write.key)
-      } else {
-        this.#addColumns(write, addressOf, held)
-        if (held.length === this.#columnCount * ROWS_PER_INSERT) this.#put(held.splice(0))
-      }
+    const [removed, puts] = netEffect(writes)
+    if (removed.length > 0) this.#database.run(this.#sql.remove, JSON.stringify(removed))
+    for (const put of puts) {
+      this.#addColumns(put, addressOf, held)
+      if (held.length === this.#columnCount * ROWS_PER_INSERT) this.#put(held.splice(0))
     }
     this.#put(held)
   }
@@ -76,6 +73,17 @@ export class RowWriter {
     if (typeof terms !== 'string') throw new Error(`Index ${index} takes one term a row`)
     return terms
   }
+}
+
+/** The keys to remove and the rows to put, which have the effect of these writes in any order of the two. */
+function netEffect(writes: readonly Write[]): [removed: string[], puts: readonly Put[]] {
+  if (writes.every(isPut)) return [[], writes]
+  const last = [...new Map(writes.map((write) => [write.key, write])).values()]
+  return [last.filter((write) => !isPut(write)).map(({ key }) => key), last.filter(isPut)]
+}
+
+function isPut(write: Write): write is Put {
+  return write.value !== null
 }
 
 function storedText(text: string): string | Uint8Array {

@@ -32,6 +32,7 @@ export interface TableSql {
   /** Also changes the terms of plain indexes, and passes over a row whose lists of terms would change. */
   readonly moveMany: string
   readonly replace: string
+  /** Takes a JSON list of keys. */
   readonly remove: string
   readonly indexes: readonly IndexSql[]
 }
@@ -68,7 +69,7 @@ export function tableSql(id: number, indexes: IndexSpecs): TableSql {
     putMany: `INSERT OR FAIL ${into} ${many} ${update(indexes, false)}`,
     moveMany: `INSERT OR FAIL ${into} ${many} ${update(indexes, true)}`,
     replace: `INSERT OR REPLACE ${into} ${values}`,
-    remove: `DELETE FROM ${table} WHERE key = ?`,
+    remove: `DELETE FROM ${table} WHERE key IN (SELECT value FROM json_each(?))`,
     indexes: indexes.map((_, index) => indexSql(table, index, indexes, paged)),
   }
 }
