@@ -28,7 +28,15 @@ export function figure(name, value, unit, target) {
  * @returns {number}
  */
 export function rateIn(figures) {
-  return figures.find(({ name }) => name === 'rate').value
+  return valuesOf(figures).rate
+}
+
+/**
+ * @param {readonly Figure[]} figures
+ * @returns {Record<string, number>} By their names.
+ */
+export function valuesOf(figures) {
+  return Object.fromEntries(figures.map(({ name, value }) => [name, value]))
 }
 
 /**

@@ -31,6 +31,7 @@ import { peers } from './phases/peers.js'
 import { pgbench } from './phases/pgbench.js'
 import { processors } from './phases/processors.js'
 import { snapshot } from './phases/snapshot.js'
+import { tenfold } from './phases/tenfold.js'
 import { totals } from './phases/totals.js'
 import { upserts } from './phases/upserts.js'
 import { ProcessorProject } from './processors/project.js'
@@ -90,6 +91,7 @@ const PHASES = {
   kafka,
   lookup,
   cluster,
+  tenfold,
   peers,
 }
 

@@ -68,7 +68,7 @@ export function drive({ url, parts, file }, { pid, logFile }) {
     await view.save(file)
     return {
       snapshotRate: snapshot.rate,
-      liveRate: live.rate,
+      batchedRate: live.rate,
       liveEvents: live.events,
       snapshotCpu: snapshot.cpu,
       liveCpu: live.cpu,

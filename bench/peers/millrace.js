@@ -1,10 +1,11 @@
 import { rmSync } from 'node:fs'
+import { valuesOf } from '../figures.js'
+import { flood } from '../phases/flood.js'
 import { latency } from '../phases/latency.js'
 import { live } from '../phases/live.js'
-import { snapshot } from '../phases/snapshot.js'
 
 /**
- * One round of Millrace: the usual three phases, on a new project.
+ * One round of Millrace, on new projects. `flood` sends as the peers are sent to; `live` is the harder way.
  * @param {import('../main.js').Bench} bench
  * @param {string} name
  * @returns {Promise<import('./report.js').Round>}
@@ -12,20 +13,19 @@ import { snapshot } from '../phases/snapshot.js'
 export async function measureMillrace(bench, name) {
   const project = bench.newProject(name)
   const phases = []
-  for (const phase of [snapshot, live, latency]) {
-    const figures = await phase.measure({ ...bench, project })
-    phases.push(Object.fromEntries(figures.map(({ name, value }) => [name, value])))
-  }
+  for (const phase of [flood, live, latency])
+    phases.push(valuesOf(await phase.measure({ ...bench, project })))
   rmSync(project.folder, { recursive: true })
-  const [loaded, changed, paced] = phases
+  const [flooded, batched, paced] = phases
   return {
-    snapshotRate: loaded.rate,
-    liveRate: changed.rate,
-    liveEvents: changed.input,
-    snapshotCpu: loaded.CPU,
-    liveCpu: changed.CPU,
-    memory: Math.max(...phases.map((figures) => figures['peak memory'])),
-    disk: changed.disk,
+    snapshotRate: flooded.snapshot,
+    liveRate: flooded.live,
+    batchedRate: batched.rate,
+    liveEvents: batched.input,
+    snapshotCpu: flooded['CPU, snapshot'],
+    liveCpu: flooded['CPU, live'],
+    memory: Math.max(...phases.map((values) => values['peak memory'])),
+    disk: flooded.disk,
     p50: paced.p50,
     p99: paced.p99,
     checked: paced.checked,

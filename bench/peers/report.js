@@ -14,6 +14,7 @@ export const SYSTEMS = {
 const MEASURES = {
   snapshotRate: ['snapshot', 'events/s'],
   liveRate: ['live changes', 'events/s'],
+  batchedRate: ['live, batch by batch', 'events/s'],
   liveEvents: ['live input', 'events'],
   snapshotCpu: ['CPU, snapshot', 's'],
   liveCpu: ['CPU, live', 's'],

@@ -27,12 +27,12 @@ export function linesOf(file) {
 
 /**
  * @param {string} folder
- * @param {{ scale: number, seed: number }} size
+ * @param {{ scale: number, seed: number, changes?: number }} size
  */
-export function writeWorkload(folder, { scale, seed }) {
+export function writeWorkload(folder, { scale, seed, changes = Math.ceil(CHANGES_AT_SCALE_1 * scale) }) {
   const generator = new Generator(new Tables(), new Random(seed))
   writePart(join(folder, 'snapshot'), generator.snapshot(scale))
-  writePart(join(folder, 'changes'), generator.changes(Math.ceil(CHANGES_AT_SCALE_1 * scale)))
+  writePart(join(folder, 'changes'), generator.changes(changes))
 }
 
 /**
