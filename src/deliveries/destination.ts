@@ -136,6 +136,12 @@ export class Outage extends MillraceError {
   }
 }
 
+/** Throws the first remark that keeps the delivery from running. */
+export function stopAtFault(remarks: readonly Remark[]): void {
+  const fault = remarks.find(({ warning }) => !warning)
+  if (fault) throw new Outage('Schema', fault.cause, fault.fix)
+}
+
 /** A mark was not where an `Advance` expected it. */
 export function overtaken(): Outage {
   return new Outage('Connectivity', 'the position in the destination has moved, and will be read again.')

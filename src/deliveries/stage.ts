@@ -3,7 +3,7 @@ import type { Stage } from '../runtime/stage.ts'
 import { LISTED_MAX } from './bookmark.ts'
 import { COUNT_NAMES } from './counts.ts'
 import type { Delivery } from './delivery.ts'
-import { type Destination, Outage } from './destination.ts'
+import { type Destination, stopAtFault } from './destination.ts'
 import { digest, openEpoch } from './epoch.ts'
 import { Loads, type Schedule } from './loads/loads.ts'
 import { openDestination } from './open-destination.ts'
@@ -61,8 +61,7 @@ function fingerprintOf({ stream, target, settings: { where }, mappings, takesAll
 async function warningsOf(destination: Destination): Promise<Problem[]> {
   try {
     const remarks = await destination.inspect()
-    const obstacle = remarks.find(({ warning }) => !warning)
-    if (obstacle) throw new Outage('Schema', obstacle.cause, obstacle.fix)
+    stopAtFault(remarks)
     return remarks.map(({ code, cause, fix }) => ({ code, cause, fix }))
   } catch (error) {
     await destination.close()

@@ -1,6 +1,6 @@
 import type { Binary } from 'mongodb'
 import { CODES, hasCode } from '../../connections/mongodb/errors.ts'
-import { Outage, type Remark, strayKey, type Target } from '../destination.ts'
+import { Outage, type Remark, stopAtFault, strayKey, type Target } from '../destination.ts'
 import { change } from './commands.ts'
 import { type Description, isId, KEY_INDEX, remarksOn, remarksOnNames, STANDALONE } from './remarks.ts'
 import type { Server } from './server.ts'
@@ -81,11 +81,6 @@ export async function makeCollection(server: Server, name: string): Promise<void
   } catch (error) {
     if (!hasCode(error, CODES.namespaceExists)) throw error
   }
-}
-
-function stopAtFault(remarks: readonly Remark[]): void {
-  const fault = remarks.find(({ warning }) => !warning)
-  if (fault) throw new Outage('Schema', fault.cause, fault.fix)
 }
 
 function refuseAtFault(remarks: readonly Remark[]): void {

@@ -1,9 +1,8 @@
 import type { Connection as Client } from 'mysql2/promise'
-import { quote } from '../../connections/mysql/quote.ts'
+import { literal, quote } from '../../connections/mysql/quote.ts'
 import { groupBy } from '../../model/group-by.ts'
 import { isFault } from '../sql/dialect.ts'
 import { type Column, type Kind, OWN_COMMENT, type Place, type Table, type UniqueKey } from '../sql/table.ts'
-import { literal } from './grammar.ts'
 import { select } from './query.ts'
 
 const KINDS: [RegExp, Kind][] = [

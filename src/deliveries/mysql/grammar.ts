@@ -1,4 +1,4 @@
-import { quote } from '../../connections/mysql/quote.ts'
+import { literal, quote } from '../../connections/mysql/quote.ts'
 import type { FieldType } from '../../model/stream.ts'
 import type { Grammar, NewColumn } from '../sql/grammar.ts'
 import { OWN_COMMENT } from '../sql/table.ts'
@@ -17,11 +17,6 @@ const TYPES: Record<FieldType, string> = {
   timestamp: 'DATETIME(6)',
   date: 'DATE',
   json: 'JSON',
-}
-
-/** The session's `sql_mode` lacks NO_BACKSLASH_ESCAPES. */
-export function literal(text: string): string {
-  return `'${text.replace(/['\\]/g, '$&$&').replaceAll('\0', '\\0')}'`
 }
 
 /** The texts of a key share the room that an index has. */

@@ -1,8 +1,8 @@
+import { literal } from '../../connections/mysql/quote.ts'
 import { ExactNumber } from '../../model/exact-number.ts'
 import { isObject, type Json, parseJson } from '../../model/json.ts'
 import { isInt64, isString, misfit, textOf } from '../sql/fit.ts'
 import type { Column } from '../sql/table.ts'
-import { literal } from './grammar.ts'
 
 /** The SQL for fitted JSON. */
 export function literalOf(json: string, column: Column): string {

@@ -2,8 +2,9 @@ import { encode } from '../../model/code.ts'
 import { groupBy } from '../../model/group-by.ts'
 import { parseJson } from '../../model/json.ts'
 import type { Discrepancy } from '../audit.ts'
-import { Refused, type Row, unlessRefused } from '../destination.ts'
-import { isFault, type Plan } from './dialect.ts'
+import { type Row, unlessRefused } from '../destination.ts'
+import { despiteFaults } from '../halving.ts'
+import { isMisfit, type Plan } from './dialect.ts'
 import { isNumeral, isString, textOf } from './fit.ts'
 import type { Layouts } from './layouts.ts'
 import { printedJson, type Reading, type Selected, type Selection } from './reading.ts'
@@ -137,17 +138,9 @@ function respelt(json: string, column: Column): string {
 }
 
 /** A value that its column cannot hold is in no row, and must not fail the look-up of the others. */
-async function butForMisfits<Item, Result>(
+function butForMisfits<Item, Result>(
   items: readonly Item[],
   lookUp: (items: readonly Item[]) => Promise<Result[]>,
 ): Promise<Result[]> {
-  try {
-    return await lookUp(items)
-  } catch (error) {
-    if (!(error instanceof Refused || isFault(error, 'Data type', 'Data validation'))) throw error
-    if (items.length <= 1) return []
-    const half = items.length >> 1
-    const first = await butForMisfits(items.slice(0, half), lookUp)
-    return [...first, ...(await butForMisfits(items.slice(half), lookUp))]
-  }
+  return despiteFaults(items, lookUp, isMisfit, () => [])
 }

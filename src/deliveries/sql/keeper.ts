@@ -1,4 +1,4 @@
-import { Outage, type Parcel, Refused, type Target } from '../destination.ts'
+import { Outage, type Parcel, Refused, stopAtFault, type Target } from '../destination.ts'
 import { type Dialect, Failure, isFault, tableChanged } from './dialect.ts'
 import { placeSql } from './grammar.ts'
 import { alterationsSql, creationSql } from './growth.ts'
@@ -55,9 +55,7 @@ export class Keeper {
   async #lookUsable(): Promise<Layouts | undefined> {
     const { grammar } = this.#dialect
     const layouts = await this.#look()
-    const remarks = layouts ? tableRemarks(layouts, grammar) : nameRemarks(this.#place, grammar)
-    const error = remarks.find(({ warning }) => !warning)
-    if (error) throw new Outage('Schema', error.cause, error.fix)
+    stopAtFault(layouts ? tableRemarks(layouts, grammar) : nameRemarks(this.#place, grammar))
     this.#usable = layouts
     return layouts
   }

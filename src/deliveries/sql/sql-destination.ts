@@ -1,7 +1,8 @@
 import { setTimeout } from 'node:timers/promises'
 import type { Audit, Auditable } from '../audit.ts'
 import { Outage, type Parcel, Refused, type Remark, type Row, type Target } from '../destination.ts'
-import { Failure, isFault } from './dialect.ts'
+import { despiteFaults } from '../halving.ts'
+import { Failure, isFault, isMisfit } from './dialect.ts'
 import { Keeper } from './keeper.ts'
 import type { Layouts } from './layouts.ts'
 import { Marks, POSITIONS } from './marks.ts'
@@ -105,16 +106,9 @@ export class SqlDestination implements Auditable {
   }
 
   /** A key that its columns cannot hold has no row. */
-  async #stored(layouts: Layouts, rows: readonly Row[]): Promise<string[]> {
-    try {
-      return await this.#writer.variations(layouts, rows)
-    } catch (error) {
-      if (!(error instanceof Refused || isFault(error, 'Data type', 'Data validation'))) throw error
-      if (rows.length === 1) return ['null']
-      const half = rows.length >> 1
-      const first = await this.#stored(layouts, rows.slice(0, half))
-      return [...first, ...(await this.#stored(layouts, rows.slice(half)))]
-    }
+  #stored(layouts: Layouts, rows: readonly Row[]): Promise<string[]> {
+    const lookUp = (some: readonly Row[]): Promise<string[]> => this.#writer.variations(layouts, some)
+    return despiteFaults(rows, lookUp, isMisfit, () => ['null'])
   }
 
   /** No row is refused for the sake of a table that is no longer as we knew it. */

@@ -2,6 +2,7 @@ import { counted } from '../../runtime/operation-parts.ts'
 import type { Findings } from '../../runtime/verify/verifier.ts'
 import type { Audit, Sighting } from '../audit.ts'
 import { type Destination, Refused, type Row } from '../destination.ts'
+import { despiteFaults } from '../halving.ts'
 
 export interface Repair {
   readonly row: Row
@@ -51,23 +52,19 @@ export class Mender {
     findings.notes.push({ code: 'repair-refused', cause })
   }
 
-  async #butForRefused<Item>(
+  #butForRefused<Item>(
     items: readonly Item[],
     write: (items: readonly Item[]) => Promise<void>,
   ): Promise<Item[]> {
-    try {
-      if (items.length > 0) await write(items)
-      return []
-    } catch (error) {
-      if (!(error instanceof Refused)) throw error
-      if (items.length === 1) {
+    return despiteFaults<Item, Item>(
+      items,
+      (some) => write(some).then(() => []),
+      (error) => error instanceof Refused,
+      (item, { message }) => {
         this.#refusals++
-        this.#reason = error.message
-        return [...items]
-      }
-      const half = items.length >> 1
-      const first = await this.#butForRefused(items.slice(0, half), write)
-      return [...first, ...(await this.#butForRefused(items.slice(half), write))]
-    }
+        this.#reason = message
+        return [item]
+      },
+    )
   }
 }

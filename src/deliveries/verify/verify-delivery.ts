@@ -6,7 +6,7 @@ import type { Stage } from '../../runtime/stage.ts'
 import type { Findings, Verifying } from '../../runtime/verify/verifier.ts'
 import type { Audit } from '../audit.ts'
 import type { Delivery } from '../delivery.ts'
-import { Outage } from '../destination.ts'
+import { stopAtFault } from '../destination.ts'
 import { storedEpoch } from '../epoch.ts'
 import { historyOf } from '../loads/history.ts'
 import { Loads, type Schedule } from '../loads/loads.ts'
@@ -52,8 +52,7 @@ export async function verifyDelivery(
   })
   const scratch = new Scratch()
   try {
-    const obstacle = (await destination.inspect()).find(({ warning }) => !warning)
-    if (obstacle) throw new Outage('Schema', obstacle.cause, obstacle.fix)
+    stopAtFault(await destination.inspect())
     const mirror = new Mirror({ delivery, epoch, log, admit, scratch, known, verifying }, history)
     await mirror.catchUp()
     const audit = destination.audit?.(mirror.key) as Audit

@@ -105,6 +105,14 @@ export interface FollowRequest {
 
 /** How much of the log a follower holds before it stops reading from the server. */
 export const BUFFER_BYTES = 4 * 2 ** 20
+/** What an entry takes in memory besides its texts. */
+const ENTRY_BYTES = 100
+
+/** What an entry counts for against `BUFFER_BYTES`. */
+export function sizeOf(entry: Entry): number {
+  if (entry.kind !== 'change') return ENTRY_BYTES
+  return ENTRY_BYTES + entry.key.length + (entry.before?.length ?? 0) + (entry.after?.length ?? 0)
+}
 
 export interface Follower {
   /** `from`, or where the log ended if there was none. */

@@ -9,6 +9,7 @@ import {
   type FollowRequest,
   type LogPosition,
   type Subject,
+  sizeOf,
 } from '../capture/database.ts'
 import { type Batch, ChangeStream } from './change-stream.ts'
 import { entriesOf } from './entries.ts'
@@ -19,8 +20,6 @@ import type { Topology } from './topology.ts'
 
 /** The server answers at once when it has an event. Of its mere progress it tells only when a wait is over. */
 const WAIT_MS = { forEnd: 1, hurried: 5, idle: 200 }
-/** Counted for each entry, beside its text. */
-const ENTRY_BYTES = 100
 /** The server may be silent. */
 const CLOSE_MS_MAX = 500
 
@@ -129,8 +128,7 @@ export class StreamFollower implements Follower {
     }
     for (const entry of entries) {
       this.#entries.push(entry)
-      this.#bytes += ENTRY_BYTES
-      if (entry.kind === 'change') this.#bytes += (entry.before?.length ?? 0) + (entry.after?.length ?? 0)
+      this.#bytes += sizeOf(entry)
     }
   }
 

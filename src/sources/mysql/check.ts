@@ -1,3 +1,4 @@
+import { literal } from '../../connections/mysql/quote.ts'
 import type { Remark, Subject } from '../capture/database.ts'
 import { Dump } from './binlog/dump.ts'
 import { DENIED, isAnswer, NO_TABLE, tolerating } from './failures.ts'
@@ -5,7 +6,7 @@ import { obstacles } from './obstacles.ts'
 import type { Place } from './position.ts'
 import { expiryWarnings, isMariaDb, type Server, settingFix, type Variables } from './server.ts'
 import type { Link } from './session.ts'
-import { literal, qualified } from './sql.ts'
+import { qualified } from './sql.ts'
 
 const CASCADE = /\) ON (?:DELETE \w+(?: \w+)? ON )?(?:DELETE|UPDATE) (?:CASCADE|SET NULL)/
 

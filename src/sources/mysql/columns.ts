@@ -1,9 +1,9 @@
-import { quote } from '../../connections/mysql/quote.ts'
+import { literal, quote } from '../../connections/mysql/quote.ts'
 import { groupBy } from '../../model/group-by.ts'
 import type { FieldType } from '../../model/stream.ts'
 import { DENIED, NO_COLUMN, NO_TABLE, tolerating } from './failures.ts'
 import type { Link } from './session.ts'
-import { idOf, literal, type Named, qualified } from './sql.ts'
+import { idOf, type Named, qualified } from './sql.ts'
 
 /** Types whose values are read and written alike. */
 const KINDS = {

@@ -1,8 +1,7 @@
 // Pages through a table in the order of its primary key, with conditions that the server turns into index ranges.
 
-import { quote } from '../../connections/mysql/quote.ts'
+import { literal, quote } from '../../connections/mysql/quote.ts'
 import type { Definition } from './columns.ts'
-import { literal } from './sql.ts'
 
 export interface KeyColumn extends Definition {
   readonly isDescending: boolean

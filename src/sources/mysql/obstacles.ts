@@ -1,11 +1,11 @@
-import { quote } from '../../connections/mysql/quote.ts'
+import { literal, quote } from '../../connections/mysql/quote.ts'
 import type { Problem } from '../../model/problem.ts'
 import type { Remark, Subject } from '../capture/database.ts'
 import { askCatalog, columnsOf, type Definition } from './columns.ts'
 import { DENIED, tolerating } from './failures.ts'
 import { NO_BINLOG, type Server, settingFix, type Variables } from './server.ts'
 import type { Link } from './session.ts'
-import { idOf, literal, qualified } from './sql.ts'
+import { idOf, qualified } from './sql.ts'
 
 /** Each setting, the value that capture needs, and what goes wrong with another. */
 const NEEDED = [

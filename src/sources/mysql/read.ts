@@ -1,6 +1,7 @@
 import type { TypeCast } from 'mysql2'
 import { MillraceError, unreachable } from '../../model/problem.ts'
 import type { Chunk, ChunkRequest, Subject } from '../capture/database.ts'
+import { stringText } from '../capture/string-text.ts'
 import { columnsOf, type Definition, keysOf, whileDefined } from './columns.ts'
 import { afterBounds, boundExpression, boundLiteral, type KeyColumn, orderOf, reference } from './keyset.ts'
 import type { Link } from './session.ts'
@@ -130,7 +131,7 @@ function selectionOf(column: Definition, isKey: boolean): Selection {
     case 'text':
     case 'uuid':
     case 'inet4':
-      return { expression, write: JSON.stringify }
+      return { expression, write: stringText }
     case 'binary':
     case 'opaque':
       return { expression, write: (bytes: Buffer | string) => values.binaryText(Buffer.from(bytes)) }

@@ -1,9 +1,9 @@
+import { literal } from '../../connections/mysql/quote.ts'
 import { MillraceError, type Problem } from '../../model/problem.ts'
 import type { Backlog } from '../capture/database.ts'
 import { isAnswer } from './failures.ts'
 import { isBefore, type Place } from './position.ts'
 import { Link, type MysqlConnection, Session } from './session.ts'
-import { literal } from './sql.ts'
 
 const VARIABLES = [
   ...['version', 'server_id', 'server_uuid', 'lower_case_table_names', 'log_bin', 'log_slave_updates'],

@@ -1,6 +1,7 @@
 import type { Connection as Driver, FieldPacket, QueryOptions } from 'mysql2'
 import type { Connection } from '../../connections/settings.ts'
 import { systemClock } from '../../model/clock.ts'
+import { Turns } from '../capture/turns.ts'
 import { ServerFailure } from './failures.ts'
 
 export type MysqlConnection = Connection<'mysql' | 'mariadb'>
@@ -108,7 +109,7 @@ export class Link {
 export class Session {
   readonly #open: () => Promise<Link>
   #link: Link | undefined
-  #last: Promise<unknown> = Promise.resolve()
+  readonly #turns = new Turns()
 
   constructor(open: () => Promise<Link>) {
     this.#open = open
@@ -116,11 +117,9 @@ export class Session {
 
   /** Each work has the connection to itself. */
   use<Result>(work: (link: Link) => Promise<Result>): Promise<Result> {
-    const result = this.#last.then(async () => {
+    return this.#turns.take(async () => {
       if (!this.#link?.isOpen) this.#link = await this.#open()
       return work(this.#link)
     })
-    this.#last = result.catch(() => {})
-    return result
   }
 }

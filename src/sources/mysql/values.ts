@@ -85,13 +85,13 @@ export function printedJsonText(text: string): string {
 export function objectWriter(
   fields: readonly { name: string; at: number }[],
 ): (values: readonly string[]) => string {
-  const parts = fields.map(({ name, at }, index) => ({
-    at,
-    head: `${index ? ',' : ''}${JSON.stringify(name)}:`,
-  }))
+  const places = fields.map(({ at }) => at)
+  const pieces = fields.flatMap(({ name }, index) => [`${index ? ',' : '{'}${JSON.stringify(name)}:`, ''])
+  pieces.push(fields.length > 0 ? '}' : '{}')
   return (values) => {
-    let text = '{'
-    for (const { head, at } of parts) text += head + values[at]
-    return `${text}}`
+    for (let index = 0; index < places.length; index++)
+      pieces[2 * index + 1] = values[places[index] as number] as string
+    // Concatenating would keep every piece alive until the commit, for the garbage collector to copy.
+    return pieces.join('')
   }
 }

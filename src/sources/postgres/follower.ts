@@ -3,7 +3,7 @@
 import type { Duplex } from 'node:stream'
 import type pg from 'pg'
 import type { Clock } from '../../model/clock.ts'
-import { BUFFER_BYTES, type Entry, type Follower, type LogPosition } from '../capture/database.ts'
+import { BUFFER_BYTES, type Entry, type Follower, type LogPosition, sizeOf } from '../capture/database.ts'
 import { Decoder, type DecoderOptions } from './decoder.ts'
 import { unavailable } from './failure.ts'
 import { EPOCH_MS } from './pgoutput.ts'
@@ -17,8 +17,6 @@ const REPLY_WANTED_AT = 17
 export const BEAT_MS = 5000
 /** Confirmations are gathered for this long. A server that is shutting down asks again after each report. */
 const REPORT_DELAY_MS = 50
-/** What an entry takes in memory besides its texts. */
-const ENTRY_BYTES = 100
 
 interface Wire extends pg.Connection {
   sendCopyFromChunk(chunk: Buffer): void
@@ -137,8 +135,7 @@ export class SlotFollower implements Follower {
       return
     }
     this.#entries.push(entry)
-    this.#bytes += ENTRY_BYTES
-    if (entry.kind === 'change') this.#bytes += (entry.before?.length ?? 0) + (entry.after?.length ?? 0)
+    this.#bytes += sizeOf(entry)
     if (this.#bytes > BUFFER_BYTES) this.#regulate()
     // Not at once: the caller may `take` in its `wake`, and the rest of what has arrived belongs with it.
     if (count === 0) queueMicrotask(this.#options.wake)

@@ -1,6 +1,7 @@
 import pg from 'pg'
 import { eachField } from '../../model/json-text.ts'
 import type { Chunk, ChunkRequest, Subject } from '../capture/database.ts'
+import { Turns } from '../capture/turns.ts'
 import { isLoggedSql } from './catalog-sql.ts'
 import { type CopyColumn, CopyRows, unescaped } from './copy-rows.ts'
 import { unavailable } from './failure.ts'
@@ -39,7 +40,7 @@ const SHAPE = `
 export class Reader {
   readonly #server: Server
   readonly #session: Session
-  #turn: Promise<unknown> = Promise.resolve()
+  readonly #turns = new Turns()
 
   constructor(server: Server, session: Session) {
     this.#server = server
@@ -96,7 +97,7 @@ export class Reader {
 
   /** Transactions take turns, as they share a connection. */
   #withShape<T>(table: Subject, work: (shape: Shape) => Promise<T>): Promise<T> {
-    const result = this.#turn.then(async () => {
+    return this.#turns.take(async () => {
       try {
         // This takes the lock of any reader. LOCK TABLE would need a privilege on all columns.
         await this.#session.run(`BEGIN READ ONLY; SELECT FROM ONLY ${tableSql(table)} LIMIT 0`)
@@ -105,8 +106,6 @@ export class Reader {
         await this.#session.run('ROLLBACK').catch(() => {})
       }
     })
-    this.#turn = result.catch(() => {})
-    return result
   }
 
   async #shapeOf(table: Subject): Promise<Shape> {

@@ -3,6 +3,7 @@ import pg from 'pg'
 import { connectPostgres } from '../../connections/postgres/connect.ts'
 import type { Connection } from '../../connections/settings.ts'
 import { type Clock, systemClock } from '../../model/clock.ts'
+import { Turns } from '../capture/turns.ts'
 import { ServerError } from './failure.ts'
 
 /** A server that owes an answer is given up after this long. */
@@ -57,7 +58,7 @@ export class Session {
   readonly #closing = new AbortController()
   #client: Promise<pg.Client> | undefined
   #connected: pg.Client | undefined
-  #turn: Promise<unknown> = Promise.resolve()
+  readonly #turns = new Turns()
 
   constructor(connection: Connection<'postgres'>, purpose: Purpose, clock: Clock = systemClock) {
     this.#connection = connection
@@ -66,9 +67,7 @@ export class Session {
   }
 
   use<T>(work: (client: pg.Client) => Promise<T>): Promise<T> {
-    const result = this.#turn.then(() => this.#attempt(work))
-    this.#turn = result.catch(() => {})
-    return result
+    return this.#turns.take(() => this.#attempt(work))
   }
 
   /** Runs any number of statements, and gives the rows of the last. */

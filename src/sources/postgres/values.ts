@@ -2,6 +2,7 @@
 
 import { compact } from '../../model/json-text.ts'
 import type { FieldType } from '../../model/stream.ts'
+import { stringText } from '../capture/string-text.ts'
 
 export interface ValueType {
   readonly field: FieldType
@@ -10,14 +11,8 @@ export interface ValueType {
   fromJson(json: string): string
 }
 
-// biome-ignore lint/suspicious/noControlCharactersInRegex: JSON escapes them.
-const NEEDS_ESCAPE = /["\\\x00-\x1f]/
 const TIME = /^\d{4}-\d\d-\d\d \d\d:\d\d:\d\d(?:\.\d+)?(?:\+00)?$/
 const FRACTION_AT = '2026-03-04 09:30:00.'.length
-
-function textJson(text: string): string {
-  return NEEDS_ESCAPE.test(text) ? JSON.stringify(text) : `"${text}"`
-}
 
 function scalarText(json: string): string {
   return json.startsWith('"') ? JSON.parse(json) : json
@@ -42,7 +37,7 @@ function scalar(field: FieldType, toJson: ValueType['toJson']): ValueType {
   return { field, toJson, fromJson: scalarText }
 }
 
-export const TEXT = scalar('string', textJson)
+export const TEXT = scalar('string', stringText)
 export const INTEGER = scalar('integer', (text) => text)
 export const DECIMAL = scalar('decimal', numberJson)
 export const BOOLEAN = scalar('boolean', (text) => (text === 't' ? 'true' : 'false'))

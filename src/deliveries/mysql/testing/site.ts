@@ -1,11 +1,10 @@
 import { createConnection, type FieldPacket } from 'mysql2/promise'
-import { quote } from '../../../connections/mysql/quote.ts'
+import { literal, quote } from '../../../connections/mysql/quote.ts'
 import { numberFrom } from '../../../model/exact-number.ts'
 import { normalizeInstant } from '../../../model/instant.ts'
 import { type Json, parseJson } from '../../../model/json.ts'
 import { services, uniqueName } from '../../../storage/testing/services.ts'
 import { PLACE, recordsOf, type SqlSite } from '../../sql/testing/sql-site.ts'
-import { literal } from '../grammar.ts'
 
 const TYPE = { tiny: 1, timestamp: 7, datetime: 12, bit: 16, json: 245 }
 const NUMERIC_TYPES = [0, 1, 2, 3, 4, 5, 8, 9, 246]

@@ -1,7 +1,6 @@
-import { quote } from '../../../connections/mysql/quote.ts'
+import { literal, quote } from '../../../connections/mysql/quote.ts'
 import { NO_COLUMN, tolerating, undecodable } from '../failures.ts'
 import type { Link, Session } from '../session.ts'
-import { literal } from '../sql.ts'
 
 export type Decode = (buffer: Buffer, start: number, end: number) => string
 

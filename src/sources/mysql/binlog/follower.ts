@@ -8,6 +8,7 @@ import {
   type FollowRequest,
   type LogPosition,
   PositionLost,
+  sizeOf,
 } from '../../capture/database.ts'
 import { BAD_BINLOG, isAnswer, REPLACED, undecodable } from '../failures.ts'
 import { obstacles } from '../obstacles.ts'
@@ -20,7 +21,6 @@ import { Framing } from './events.ts'
 import { Interpreter } from './interpreter.ts'
 import { Layouts } from './layouts.ts'
 import { Subjects } from './subjects.ts'
-import { sizeOf } from './transaction.ts'
 
 export async function follow(server: Server, capturer: Capturer, request: FollowRequest): Promise<Follower> {
   const variables = await server.variables()

@@ -1,13 +1,5 @@
-import { BUFFER_BYTES, type Entry, type Subject } from '../../capture/database.ts'
+import { BUFFER_BYTES, type Entry, type Subject, sizeOf } from '../../capture/database.ts'
 import type { Place } from '../position.ts'
-
-/** What an entry takes in memory besides its texts. */
-const ENTRY_BYTES = 100
-
-export function sizeOf(entry: Entry): number {
-  if (entry.kind !== 'change') return ENTRY_BYTES
-  return ENTRY_BYTES + entry.key.length + (entry.before?.length ?? 0) + (entry.after?.length ?? 0)
-}
 
 /**
  * What one transaction has done to the subjects. The binlog may hold rows that are then rolled back, so they are held

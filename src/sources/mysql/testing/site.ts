@@ -1,8 +1,7 @@
 import { type Connection as Client, createConnection } from 'mysql2/promise'
-import { quote } from '../../../connections/mysql/quote.ts'
+import { literal, quote } from '../../../connections/mysql/quote.ts'
 import { services, uniqueName } from '../../../storage/testing/services.ts'
 import type { Edit, Row, Site } from '../../capture/testing/site.ts'
-import { literal } from '../sql.ts'
 
 const DUPLICATE_KEY = 1062
 
