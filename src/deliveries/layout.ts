@@ -25,13 +25,15 @@ export interface Layout {
   readonly fault: string | undefined
 }
 
-const LAYOUTS_MAX = 1024
+/** Of the layouts that are remembered, in all. */
+const NAMES_MAX = 2 ** 16
 const NOTHING: Source = () => 'null'
 
 /** Remembers layouts, as a stream's messages have few between them. */
 export class Layouts {
   readonly #delivery: Delivery
   readonly #known = new Map<string, Layout>()
+  #nameCount = 0
   #last: Layout | undefined
 
   constructor(delivery: Delivery) {
@@ -41,11 +43,19 @@ export class Layouts {
   of(keyNames: readonly string[], recordNames: readonly string[]): Layout {
     const last = this.#last
     if (last && areEqual(last.keyNames, keyNames) && areEqual(last.recordNames, recordNames)) return last
-    if (this.#known.size === LAYOUTS_MAX) this.#known.clear()
     const id = JSON.stringify([keyNames, recordNames])
-    this.#last = this.#known.get(id) ?? layoutOf(this.#delivery, keyNames, recordNames)
-    this.#known.set(id, this.#last)
+    this.#last = this.#known.get(id) ?? this.#remember(id, layoutOf(this.#delivery, keyNames, recordNames))
     return this.#last
+  }
+
+  #remember(id: string, layout: Layout): Layout {
+    if (this.#nameCount > NAMES_MAX) {
+      this.#known.clear()
+      this.#nameCount = 0
+    }
+    this.#known.set(id, layout)
+    this.#nameCount += layout.keyNames.length + layout.recordNames.length + 1
+    return layout
   }
 }
 

@@ -1,6 +1,12 @@
 import type { ZodInt, ZodObject, ZodType } from 'zod'
 import { Declarer, type Zod } from '../runtime/operation.ts'
-import { checkIdCursor, cursorField, problemSchema, warningLines } from '../runtime/operation-parts.ts'
+import {
+  checkIdCursor,
+  cursorField,
+  filteredPage,
+  problemSchema,
+  warningLines,
+} from '../runtime/operation-parts.ts'
 import type { CountName } from './counts.ts'
 import type { Deliveries } from './deliveries.ts'
 import { LOAD_STATES, type LoadReport, loadLines } from './loads/report.ts'
@@ -50,13 +56,17 @@ const loads = declare.listing({
     checkIdCursor(cursor, 'the loads')
     const span = delivery === undefined ? limit : Math.max(limit, FILTERED_SPAN)
     const found = await deliveries.page(cursor, span + 1, newest)
-    const page = found
-      .slice(0, span)
-      .filter((each) => (delivery ?? each.delivery) === each.delivery)
-      .slice(0, limit)
-    const last = page.length === limit ? page.at(-1) : found[span - 1]
-    const more = last !== undefined && last !== found.at(-1)
-    return { items: page.map((each) => JSON.stringify(each)), cursor: more ? last.id : null, more }
+    const { items, last } = filteredPage(
+      found,
+      (each) => (delivery ?? each.delivery) === each.delivery,
+      span,
+      limit,
+    )
+    return {
+      items: items.map((each) => JSON.stringify(each)),
+      cursor: last?.id ?? null,
+      more: last !== undefined,
+    }
   },
   print: loadLines,
 })

@@ -48,10 +48,10 @@ export function eachField(objectText: string, visit: (name: string, valueText: s
   }
 }
 
-/** The text of each item of an array. */
-export function itemTexts(arrayText: string): string[] {
+/** The text of each item of an array, or of the first so many. */
+export function itemTexts(arrayText: string, itemsMax = Number.POSITIVE_INFINITY): string[] {
   const items: string[] = []
-  for (let start = arrayText.indexOf('[') + 1; start < arrayText.length; ) {
+  for (let start = arrayText.indexOf('[') + 1; start < arrayText.length && items.length < itemsMax; ) {
     const end = valueEnd(arrayText, start)
     const item = arrayText.slice(start, end).trim()
     if (item !== '') items.push(item)

@@ -14,6 +14,21 @@ export function checkIdCursor(cursor: string | undefined, list: string): void {
   if (!/^\w*$/.test(cursor ?? '')) throw badCursor(list)
 }
 
+/**
+ * A page of those among the first `span` that pass a test, and the item after which the next begins, if there is one.
+ * @param found One more than `span`, unless the list ends sooner.
+ */
+export function filteredPage<Item>(
+  found: readonly Item[],
+  passes: (item: Item) => boolean,
+  span: number,
+  limit: number,
+): { items: Item[]; last: Item | undefined } {
+  const items = found.slice(0, span).filter(passes).slice(0, limit)
+  const last = items.length === limit ? items.at(-1) : found[span - 1]
+  return { items, last: last === found.at(-1) ? undefined : last }
+}
+
 export function badCursor(list: string): MillraceError {
   const fix = 'Use the cursor of an earlier page, or none.'
   return new MillraceError('usage', { code: 'bad-cursor', cause: `this is no cursor of ${list}.`, fix })

@@ -1,5 +1,6 @@
 import { randomInt } from 'node:crypto'
 import type { StageSurroundings } from '../../runtime/stage.ts'
+import { scanBackwards } from '../../storage/backwards.ts'
 import type { Log, Position } from '../../storage/log.ts'
 import type { Store, Table, Write } from '../../storage/store.ts'
 import { type Counts, NO_COUNTS } from '../counts.ts'
@@ -49,11 +50,6 @@ export interface Observers {
 /** The most loads that may be unfinished at once. */
 export const OPEN_MAX = 1000
 
-/** In base 36, as `newLoadId` makes them. */
-const ID_LENGTH = 12
-/** How many more ids than are wanted may be read to find the newest. */
-const SLACK_ROWS = 500
-
 /** The loads of all deliveries, in the store. Each has several rows, so that commands and its delivery never undo each other's writes. */
 export class Loads {
   readonly #table: Table
@@ -95,18 +91,11 @@ export class Loads {
 
   /** The latest that were asked for before this one, or before any. The newest comes first. */
   async pageBack(beforeId: string, loadsMax: number): Promise<Load[]> {
-    // The store reads only forwards, so this bisects for an id from which the rest can be read at once.
-    const rowsMax = loadsMax + SLACK_ROWS
-    let [low, high] = [0n, 36n ** BigInt(ID_LENGTH)]
-    let ids = await this.#ids('request', '', rowsMax, beforeId)
-    for (let isFound = ids.length < rowsMax; !isFound; ) {
-      const middle = (low + high) / 2n
-      ids = await this.#ids('request', middle.toString(36).padStart(ID_LENGTH, '0'), rowsMax, beforeId)
-      if (ids.length === rowsMax) low = middle
-      else if (ids.length < loadsMax) high = middle
-      else isFound = true
-    }
-    return this.get(ids.slice(-loadsMax).reverse())
+    const ids: string[] = []
+    const before = beforeId === '' ? 'request0' : `request/${beforeId}`
+    for await (const rows of scanBackwards(this.#table, 'request/', before))
+      if (ids.push(...rows.map(({ key }) => key.slice('request/'.length))) >= loadsMax) break
+    return this.get(ids.slice(0, loadsMax))
   }
 
   async unfinished(): Promise<Load[]> {
@@ -154,9 +143,8 @@ export class Loads {
     return { table: this.#table, key: `${kind}/${id}`, value }
   }
 
-  async #ids(kind: string, afterId: string, rowsMax: number, beforeId = ''): Promise<string[]> {
-    const before = beforeId === '' ? `${kind}0` : `${kind}/${beforeId}`
-    const keys = await this.#table.keys({ after: `${kind}/${afterId}`, before, rowsMax })
+  async #ids(kind: string, afterId: string, rowsMax: number): Promise<string[]> {
+    const keys = await this.#table.keys({ after: `${kind}/${afterId}`, before: `${kind}0`, rowsMax })
     return keys.map((key) => key.slice(kind.length + 1))
   }
 }

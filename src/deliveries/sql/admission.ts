@@ -1,9 +1,8 @@
 import { Refused, type Row } from '../destination.ts'
 import { addColumnSql, type Grammar, nameFlaw } from './grammar.ts'
-import { isWhole, typeOf, unfitName } from './growth.ts'
+import { isWhole, requireRoom, typeOf, unfitName } from './growth.ts'
 import type { Layouts } from './layouts.ts'
 import { addFlagSql } from './remarks.ts'
-import { findNamed } from './table.ts'
 
 /** Refuses a row that the table lacks a column for. */
 export function admit(row: Row, layouts: Layouts, grammar: Grammar): void {
@@ -14,9 +13,12 @@ export function admit(row: Row, layouts: Layouts, grammar: Grammar): void {
   let lacking: number[] | undefined
   for (const at of layouts.of(shape).homeless) {
     if (values[at] === 'null' || target.supplied.includes(shape.columns[at] as string)) continue
-    lacking = [...(lacking ?? []), at]
+    lacking ??= []
+    lacking.push(at)
   }
-  if (lacking) throw lacksColumns(row, lacking, layouts, grammar)
+  if (!lacking) return
+  requireRoom(layouts.table.columns.length + lacking.length, grammar)
+  throw lacksColumns(row, lacking, layouts, grammar)
 }
 
 export function lacksFlag(layouts: Layouts, grammar: Grammar): Refused {
@@ -27,7 +29,8 @@ export function lacksFlag(layouts: Layouts, grammar: Grammar): Refused {
   )
 }
 
-function lacksColumns(row: Row, places: number[], { table, target }: Layouts, grammar: Grammar): Refused {
+function lacksColumns(row: Row, places: number[], layouts: Layouts, grammar: Grammar): Refused {
+  const { table, target } = layouts
   const columns = places.map((at) => {
     const name = row.shape.columns[at] as string
     const type = typeOf(name, row.values[at] as string, target, grammar)
@@ -35,7 +38,7 @@ function lacksColumns(row: Row, places: number[], { table, target }: Layouts, gr
     return { name, type: type === 'integer' && !target.types.has(name) ? 'decimal' : type }
   })
   for (const { name } of columns) {
-    const flaw = findNamed(table.columns, name) ? 'is that of a generated column' : nameFlaw(grammar, name)
+    const flaw = layouts.named(name) ? 'is that of a generated column' : nameFlaw(grammar, name)
     if (flaw) return unfitName(name, flaw)
   }
   const names = columns.map(({ name }) => `"${name}"`).join(', ')

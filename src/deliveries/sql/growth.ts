@@ -113,7 +113,7 @@ export function alterationsSql(layouts: Layouts, parcel: Parcel, grammar: Gramma
       }
     }
   }
-  const added = found.list().filter(({ name }) => !findNamed(table.columns, name))
+  const added = found.list().filter(({ name }) => !layouts.named(name))
   requireRoom(table.columns.length + added.length, grammar)
   const groups = grammar.addsTogether && added.length > 0 ? [added] : added.map((column) => [column])
   const decimal = grammar.typeSql('decimal')
@@ -124,7 +124,7 @@ export function alterationsSql(layouts: Layouts, parcel: Parcel, grammar: Gramma
 }
 
 /** Were only some columns added, the record would be refused all the same, and would have used up the table. */
-function requireRoom(columns: number, { columnsMax }: Grammar): void {
+export function requireRoom(columns: number, { columnsMax }: Grammar): void {
   if (columns <= columnsMax) return
   const fix = 'Choose fewer fields with the setting `columns`.'
   throw new Refused(

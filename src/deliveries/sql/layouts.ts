@@ -1,3 +1,4 @@
+import { groupBy } from '../../model/group-by.ts'
 import { normalizeInstant } from '../../model/instant.ts'
 import { Refused, type Shape, type Target } from '../destination.ts'
 import { cutTime, fitValue, isString, misfit, textOf } from './fit.ts'
@@ -30,16 +31,23 @@ export class Layouts {
   readonly variation: Column | undefined
   readonly flag: Column | undefined
   readonly #layouts = new WeakMap<Shape, Layout>()
+  readonly #byFoldedName: ReadonlyMap<string, readonly Column[]>
 
   constructor(table: Table, target: Target) {
     this.table = table
     this.target = target
+    this.#byFoldedName = groupBy(table.columns, ({ name }) => name.toLowerCase())
     this.variation = this.columnFor(target.variation)
     this.flag = this.columnFor(target.deleted)
   }
 
+  /** As `findNamed` finds it, at a cost that does not grow with the table. */
+  named(field: string): Column | undefined {
+    return findNamed(this.#byFoldedName.get(field.toLowerCase()) ?? [], field)
+  }
+
   columnFor(field: string): Column | undefined {
-    const column = findNamed(this.table.columns, field)
+    const column = this.named(field)
     return column?.generated ? undefined : column
   }
 

@@ -47,9 +47,9 @@ test('a file that is removed is made again', async () => {
   expect(await reopen().destination.variations?.([put({ id: 1 }), put({ id: 2 })])).toEqual(['null', '1'])
 })
 
-test('a missing folder, or a file that is no database, is an outage', async () => {
+test('a folder that cannot be made, or a file that is no database, is an outage', async () => {
   writeFileSync(pathOf('.txt'), 'These are notes, and no database. '.repeat(20))
-  for (const path of [pathOf('.missing/file.db'), pathOf('.txt'), pathOf('.txt/file.db')]) {
+  for (const path of [pathOf('.txt/file.db'), pathOf('.txt'), pathOf('.txt/file.db')]) {
     const { write, put } = own({}, { path })
     expect(await failureOf(write([put({ id: 1, version: 1 })]))).toMatch(/^Outage of Connectivity/)
   }
@@ -121,9 +121,33 @@ test('a tiny number does not become 0', async () => {
   }
 })
 
-test('a missing folder is named', async () => {
-  const { destination } = own({}, { path: pathOf('.missing/file.db') })
-  await expect(destination.inspect()).rejects.toThrow(/the folder of \S+missing\/file\.db does not exist/)
+test("a missing folder is made within the project's, and named elsewhere", async () => {
+  const inside = own({}, { path: pathOf('.missing/file.db') })
+  expect(await inside.destination.inspect()).toEqual([])
+  expect(existsSync(pathOf('.missing'))).toBe(false)
+  await inside.write([inside.put({ id: 1, version: 1 })])
+  expect(existsSync(pathOf('.missing/file.db'))).toBe(true)
+
+  const settings = { type: 'sqlite', path: pathOf('.unmounted/file.db') } as const
+  const outside = openDestination({ name: 'db', settings, folder: pathOf('.project') }, inside.target)
+  await expect(outside.inspect()).rejects.toThrow(/the folder of \S+unmounted\/file\.db does not exist/)
+  const rows = [inside.put({ id: 1, version: 1 })]
+  expect(await failureOf(outside.write({ rows, excluded: [], known: [] }))).toMatch(/^Outage of Connectivity/)
+})
+
+test('a long text of digits goes into a column without a type', async () => {
+  const { write, put, stored } = await users('id INTEGER PRIMARY KEY, version INTEGER, n')
+  const n = `${'1'.repeat(2_000_000)}x`
+  await write([put({ id: 1, version: 1, n })])
+  expect((await stored())[0]?.n).toBe(n)
+})
+
+test('a record with more fields than any table has columns is refused in few words', async () => {
+  const { write, put } = await users('id INTEGER PRIMARY KEY, version INTEGER')
+  const fields = Object.fromEntries(Array.from({ length: 5000 }, (_, at) => [`f${at}`, 1]))
+  expect(await failureOf(write([put({ id: 1, version: 1, ...fields })]))).toBe(
+    'Refused as Schema: The table would need 5002 columns, and the most is 2000. Choose fewer fields with the setting `columns`.',
+  )
 })
 
 test("an audit knows what the user's affinities make of a value", async () => {

@@ -1,4 +1,3 @@
-import { resolve } from 'node:path'
 import type { Connection } from '../../connections/settings.ts'
 import type { Auditable } from '../audit.ts'
 import { overtaken, type Target } from '../destination.ts'
@@ -17,7 +16,7 @@ import { boundValues } from './values.ts'
 export function openDestination({ name, settings, folder }: Connection<'sqlite'>, target: Target): Auditable {
   // A file has one schema, so any other dot is part of the table's name.
   const place = { name: target.table.replace(/^main\./i, '') }
-  return new SqlDestination(name, new Sqlite(new File(resolve(folder, settings.path))), target, place)
+  return new SqlDestination(name, new Sqlite(new File(settings.path, folder)), target, place)
 }
 
 class Sqlite implements ReadingDialect {

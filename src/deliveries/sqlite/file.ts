@@ -1,5 +1,5 @@
-import { existsSync, statSync } from 'node:fs'
-import { dirname } from 'node:path'
+import { existsSync, mkdirSync, statSync } from 'node:fs'
+import { dirname, resolve, sep } from 'node:path'
 import { setTimeout } from 'node:timers/promises'
 import { type Connection, connect, isBusy, type Statement } from '../../storage/sqlite/driver.ts'
 import { Outage } from '../destination.ts'
@@ -26,12 +26,16 @@ const FAULTS: Record<number, Fault> = {
 /** The user's database file. No transaction spans an `await`, and waiting for a lock never blocks the thread. */
 export class File {
   readonly #path: string
+  /** A missing folder outside the project's may be a disk that is not mounted, and is never made. */
+  readonly #makesFolder: boolean
   readonly #statements = new Map<string, Statement>()
   #open: { readonly connection: Connection; readonly inode: bigint | undefined } | undefined
   #closed = false
 
-  constructor(path: string) {
-    this.#path = path
+  /** @param folder The project's. */
+  constructor(path: string, folder: string) {
+    this.#path = resolve(folder, path)
+    this.#makesFolder = this.#path.startsWith(resolve(folder) + sep)
   }
 
   /** Reads from one snapshot. Undefined if there is no file, which it does not make. */
@@ -70,7 +74,7 @@ export class File {
   /** Throws if it cannot be made either. */
   #exists(): boolean {
     if (this.#inode() !== undefined) return true
-    if (existsSync(dirname(this.#path))) return false
+    if (this.#makesFolder || existsSync(dirname(this.#path))) return false
     throw new Outage(
       'Connectivity',
       `the folder of ${this.#path} does not exist.`,
@@ -86,6 +90,7 @@ export class File {
   #connection(): Connection {
     if (this.#open && this.#open.inode === this.#inode()) return this.#open.connection
     this.#disconnect()
+    if (this.#makesFolder) mkdirSync(dirname(this.#path), { recursive: true })
     const connection = connect(this.#path)
     try {
       connection.exec('PRAGMA busy_timeout = 0; PRAGMA synchronous = EXTRA; PRAGMA fullfsync = ON')

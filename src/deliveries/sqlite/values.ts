@@ -6,7 +6,7 @@ import type { Column } from '../sql/table.ts'
 
 export type Value = string | number | bigint | null
 
-const LOOKS_NUMERIC = /^\s*[+-]?(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?\s*$/i
+const LOOKS_NUMERIC = /^\s*[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?\s*$/i
 
 export function boundValues({ columns }: Plan, row: readonly string[]): Value[] {
   return columns.map((column, at) => boundValue(row[at] as string, column))

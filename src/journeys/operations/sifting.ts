@@ -1,8 +1,8 @@
 import type { Page } from '../../runtime/operation.ts'
 import { badCursor } from '../../runtime/operation-parts.ts'
+import { scanBackwards } from '../../storage/backwards.ts'
 import { scanPages } from '../../storage/paging.ts'
 import type { Row, Table } from '../../storage/store.ts'
-import { scanBackwards } from './backwards.ts'
 
 const SCAN_ROWS = 512
 /** A page ends after this much reading, however little it has found. */

@@ -76,7 +76,7 @@ export class FolderWorker implements TaskWorker {
     for (const [name, dueMs] of this.#retries)
       if (dueMs <= clock.monotonicMs() && this.#retries.delete(name)) this.#lookout.forget(name)
     const names = await this.#lookout.look()
-    effects.writes.push(...memory.noteGone(names, clock.nowMs()))
+    for (const write of memory.noteGone(names, clock.nowMs())) effects.writes.push(write)
     for (const entry of memory.unfinished()) {
       if (entry.isDisplaced || entry.taken.records === 0 || names.has(entry.name)) continue
       // While files are due, one of them may be the same under a new name.

@@ -1,7 +1,8 @@
 import { Decoder } from '../../formats/decoder.ts'
 import { fieldOf, isObject, type Json, type JsonObject, valueAt } from '../../model/json.ts'
-import { compact, fieldText, stringEnd } from '../../model/json-text.ts'
+import { compact, fieldText, itemTexts } from '../../model/json-text.ts'
 import type { MillraceError } from '../../model/problem.ts'
+import { counted } from '../../runtime/operation-parts.ts'
 import type { Parsed } from '../../streams/envelope.ts'
 import { failed } from './failures.ts'
 import type { Answer } from './request.ts'
@@ -14,6 +15,9 @@ const NOT_JSON = 'It may be cut short, or hold what JSON does not allow, such as
 
 /** A name that is too short and plain to be an echoed token. */
 const PLAIN_NAME = /^[A-Za-z_]{1,20}$/
+
+/** Each record takes memory, however short it is. */
+const RECORD_BYTES_MIN = 64
 
 export interface Body {
   readonly records: readonly Parsed[]
@@ -34,7 +38,9 @@ export function readBody(answer: Answer, settings: HttpSourceSettings, key: read
   if (text.startsWith('<'))
     throw fault(answer.url, 'is HTML or XML, not JSON', 'It may be a log-in page: check "url" and "headers".')
   const isLines = settings.format ? settings.format === 'ndjson' : !settings.records && NDJSON_TYPE.test(type)
-  return isLines ? readLines(text, answer.url, key) : readValue(text, answer.url, settings)
+  return isLines
+    ? readLines(text, answer.url, key, recordsMaxOf(settings))
+    : readValue(text, answer.url, settings)
 }
 
 /** The JSON at a dotted path. A name that holds dots itself, such as `@odata.nextLink`, comes first. */
@@ -56,55 +62,66 @@ function decode(bytes: Buffer, charset: string | undefined, url: URL): string {
   throw fault(url, 'is not UTF-8', 'Have the server send UTF-8, or name its charset in Content-Type.')
 }
 
-function readLines(text: string, url: URL, key: readonly string[]): Body {
-  const records = text.split(/\r\n?|\n/).flatMap((line, index) => {
-    if (line.trim() === '') return []
+function readLines(text: string, url: URL, key: readonly string[], recordsMax: number): Body {
+  const records: Parsed[] = []
+  for (const { 0: line, index } of text.matchAll(/[^\r\n]+/g)) {
+    if (line.trim() === '') continue
     const value = parse(line)
-    if (value !== undefined) return [{ text: compact(line), value }]
-    throw fault(
-      url,
-      `is not valid JSON on line ${index + 1}`,
-      `${NOT_JSON} If it is one JSON value, set "format" to json.`,
-    )
-  })
+    if (value === undefined) throw badLine(url, text.slice(0, index))
+    if (records.push({ text: compact(line), value }) > recordsMax) throw tooMany(url, recordsMax)
+  }
   const last = records.at(-1)?.value
   if (isObject(last) && !key.some((name) => Object.hasOwn(last, name))) checkForError(last, url)
   return { records, isOpenEnded: true }
 }
 
+function badLine(url: URL, before: string): MillraceError {
+  let line = 1
+  for (const _ of before.matchAll(/\r\n?|\n/g)) line++
+  return fault(
+    url,
+    `is not valid JSON on line ${line}`,
+    `${NOT_JSON} If it is one JSON value, set "format" to json.`,
+  )
+}
+
 function readValue(spaced: string, url: URL, settings: HttpSourceSettings): Body {
+  const text = compact(spaced)
+  const recordsMax = recordsMaxOf(settings)
+  const items = itemsIn(text, settings.records, recordsMax + 1)
+  if (items && items.length > recordsMax) throw tooMany(url, recordsMax)
   const value = parse(spaced)
   if (value === undefined) {
     const fix = `${NOT_JSON} If it has a record on each line, set "format" to ndjson.`
     throw fault(url, spaced === '' ? 'is empty' : 'is not valid JSON', fix)
   }
   if (isObject(value)) checkForError(value, url, settings.records)
-  const text = compact(spaced)
-  const list = settings.records === undefined ? text : textAt(text, settings.records)
-  if (!list?.startsWith('[')) {
+  if (!items) {
     const what = settings.records === undefined ? 'is not an array' : `has no array in "${settings.records}"`
     throw fault(url, what, adviceOn(value, settings))
   }
-  const records = itemsOf(list).map((item) => ({ text: item, value: JSON.parse(item) }))
+  const records = items.map((item) => ({ text: item, value: JSON.parse(item) }))
   return { records, envelope: isObject(value) ? text : undefined, isOpenEnded: false }
 }
 
-/** Cuts a valid, compact array apart, so that its numbers keep their digits. */
-function itemsOf(list: string): string[] {
-  const items: string[] = []
-  let start = 1
-  let depth = 0
-  for (let at = start; at < list.length - 1; at++) {
-    const character = list[at]
-    if (character === '"') at = stringEnd(list, at) - 1
-    else if (character === '{' || character === '[') depth++
-    else if (character === '}' || character === ']') depth--
-    else if (character === ',' && depth === 0) {
-      items.push(list.slice(start, at))
-      start = at + 1
-    }
+/** The records as text, so that their numbers keep their digits. It is asked before the text is known to be JSON. */
+function itemsIn(text: string, path: string | undefined, itemsMax: number): string[] | undefined {
+  try {
+    const list = path === undefined ? text : textAt(text, path)
+    return list?.startsWith('[') ? itemTexts(list, itemsMax) : undefined
+  } catch (error) {
+    if (error instanceof SyntaxError) return undefined
+    throw error
   }
-  return list === '[]' ? items : [...items, list.slice(start, -1)]
+}
+
+function recordsMaxOf({ bodySize }: HttpSourceSettings): number {
+  return Math.ceil(bodySize / RECORD_BYTES_MIN)
+}
+
+function tooMany({ origin }: URL, recordsMax: number): MillraceError {
+  const cause = `a page from ${origin} has more than ${counted(recordsMax, 'record')}.`
+  return failed('large-body', cause, 'Ask for smaller pages, or raise "bodySize".')
 }
 
 /** The parser's own message would quote the body. */

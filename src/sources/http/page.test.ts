@@ -79,6 +79,8 @@ describe('a page', () => {
     ['its field "error"', { body: `{"id":1}\n{"error":"${SECRET}"}`, headers: LINES }],
     ['damaged or cut short', { body: gzipSync(LIST).subarray(0, -4) }],
     ['larger than 1', { body: gzipSync(`[${' '.repeat(2000)}]`) }, { bodySize: '1KiB' }],
+    ['more than 16 records', { body: `[${'0,'.repeat(16)}0]` }, { bodySize: '1KiB' }],
+    ['more than 16 records', { body: '0\n'.repeat(17), headers: LINES }, { bodySize: '1KiB' }],
     ['redirected more than', { status: 302, headers: { location: `/${SECRET}` } }],
     ['Set "paging"', { body: [], headers: { link: '<?p=2>; rel=next' } }],
     ['malformed Link', { body: [], headers: { link: '?p=2; rel=next' } }, { paging: { type: 'link' } }],

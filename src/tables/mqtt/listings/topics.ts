@@ -1,6 +1,7 @@
 import { doubleQuote } from '../../../model/double-quote.ts'
 import { isTopicFilter, matches } from '../../../mqtt/topic.ts'
 import type { Page } from '../../../runtime/operation.ts'
+import { filteredPage } from '../../../runtime/operation-parts.ts'
 import { type Database, LIMIT } from '../../../storage/sqlite/database.ts'
 import type { Statement } from '../../../storage/sqlite/driver.ts'
 import type { Catalog } from '../../catalog/catalog.ts'
@@ -29,14 +30,15 @@ export function topicsPage(engine: Engine, { filter, cursor }: TopicQuery, limit
       engine.registry.exactCatalog(),
       engine.options.clock.nowMs(),
     )
-    const items = topics
-      .slice(0, span)
-      .filter((topic) => filter === undefined || matches(filter, topic))
-      .slice(0, limit)
-    const last = items.length === limit ? items.at(-1) : topics[span - 1]
+    const { items, last } = filteredPage(
+      topics,
+      (topic) => filter === undefined || matches(filter, topic),
+      span,
+      limit,
+    )
     return pageOf(
       items.map((topic) => describer.describe(topic)),
-      last === topics.at(-1) ? undefined : last,
+      last,
     )
   })
 }

@@ -1,6 +1,6 @@
 // A store reads only forwards, so the end of a range is found by halving the range.
 
-import { justAfter, type Row, type Table } from '../../storage/store.ts'
+import { justAfter, type Row, type Table } from './store.ts'
 
 const PROBE_KEYS = 64
 const [FIRST_CODE, RADIX] = [0x20, 96]
