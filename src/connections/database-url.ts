@@ -1,7 +1,7 @@
 import { z } from 'zod'
 
 export const ESCAPING =
-  'in a user or password, write "%", "/", "?", "#" and "@" as %25, %2F, %3F, %23 and %40'
+  'in a name or password, write "%", "/", "?", "#" and "@" as %25, %2F, %3F, %23 and %40'
 
 /**
  * The setting of a SQL database's URL. Its errors never quote it, as it may hold a password.
@@ -26,7 +26,7 @@ export function parseDatabaseUrl(text: string): URL | undefined {
   try {
     // With a socket among the parameters, there is no host.
     const url = new URL(text.replace('@/', '@localhost/'))
-    decodeURIComponent(url.username + url.password)
+    decodeURIComponent(`${url.username}:${url.password}${url.pathname}`)
     return url.hash === '' ? url : undefined
   } catch {
     return undefined

@@ -1,5 +1,6 @@
 // Which tables a source takes, and into which streams. This needs no server.
 
+import { groupBy } from '../../model/group-by.ts'
 import type { Path } from '../../model/json.ts'
 import type { Report } from '../../model/problem.ts'
 import { NAME_PATTERN, NAME_RULE } from '../../model/stream.ts'
@@ -22,7 +23,10 @@ export interface Rule {
 export class Rules {
   readonly all: readonly Rule[]
   readonly #settings: CaptureSettings
-  readonly #excluded: readonly Rule['matches'][]
+  readonly #excluded: Rule['matches'][]
+  readonly #patterns: readonly Rule[]
+  /** The other rules, by the table's name without its schema. */
+  readonly #named: ReadonlyMap<string, readonly Rule[]>
 
   constructor(settings: CaptureSettings) {
     this.#settings = settings
@@ -32,13 +36,18 @@ export class Rules {
       const stream = name.includes('*') ? undefined : (to ?? this.#streamNamedAfter(this.#split(name)[1]))
       return { text: name, path: ['tables', index], stream, columns, without, matches: this.#matcher(name) }
     })
+    this.#patterns = this.all.filter(({ stream }) => stream === undefined)
+    this.#named = groupBy(
+      this.all.filter(({ stream }) => stream !== undefined),
+      ({ text }) => this.#split(text)[1],
+    )
   }
 
   /** A rule that names the table comes before the patterns, and is not subject to `exclude`. */
   ruleFor(table: TableName): Rule | undefined {
-    const matching = this.all.filter((rule) => rule.matches(table))
-    const named = matching.find(({ stream }) => stream !== undefined)
-    return named ?? (this.#excluded.some((excludes) => excludes(table)) ? undefined : matching[0])
+    const named = this.#named.get(table.name)?.find((rule) => rule.matches(table))
+    if (named || this.#excluded.some((excludes) => excludes(table))) return named
+    return this.#patterns.find((rule) => rule.matches(table))
   }
 
   streamOf(table: TableName): string | undefined {
@@ -48,8 +57,7 @@ export class Rules {
 
   /** Whether a pattern would give this stream to a table that is yet to be made. */
   mayFind(stream: string): boolean {
-    const patterns = this.all.filter((rule) => rule.stream === undefined)
-    return patterns.some(({ text }) => fits(this.#settings.prefix + this.#split(text)[1], stream))
+    return this.#patterns.some(({ text }) => fits(this.#settings.prefix + this.#split(text)[1], stream))
   }
 
   /** Reports what the schema cannot see. */
@@ -135,9 +143,9 @@ export function labelOf({ schema, name, isAtHand }: TableName): string {
 }
 
 function fits(pattern: string, text: string): boolean {
+  if (!pattern.includes('*')) return text === pattern
   const [first = '', ...parts] = pattern.split('*')
-  const last = parts.pop()
-  if (last === undefined) return text === first
+  const last = parts.pop() as string
   let at = text.startsWith(first) ? first.length : -1
   for (const part of parts)
     at = at === -1 || !text.includes(part, at) ? -1 : text.indexOf(part, at) + part.length

@@ -27,11 +27,14 @@ export interface Survey {
 export async function survey(database: Database, capture: Capture): Promise<Survey> {
   const { rules } = capture
   const names = await database.names()
+  const ruled = names.map((name) => rules.ruleFor(name))
+  const used = new Set(ruled)
   const findings = rules.all.flatMap((rule) =>
-    names.some(rule.matches) ? [] : unmatched(rule, names, capture),
+    used.has(rule) || names.some(rule.matches) ? [] : unmatched(rule, names, capture),
   )
-  const described = await database.describe(names.filter((name) => rules.ruleFor(name)))
-  const rank = ({ rule }: Chosen): number => rules.all.indexOf(rule)
+  const described = await database.describe(names.filter((_, at) => ruled[at]))
+  const ranks = new Map(rules.all.map((rule, at) => [rule, at]))
+  const rank = ({ rule }: Chosen): number => ranks.get(rule) as number
   const all = described.map((table) => choose(table, capture))
   all.sort((a, b) => rank(a) - rank(b) || (a.label < b.label ? -1 : 1))
   const byStream = new Map<string, Chosen>()

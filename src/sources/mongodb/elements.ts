@@ -34,20 +34,27 @@ export function valueEnd(bytes: Buffer, type: number, start: number): number {
     case BSONType.object:
     case BSONType.array:
     case BSONType.javascriptWithScope:
-      return start + bytes.readInt32LE(start)
+      return start + lengthAt(bytes, start)
     case BSONType.string:
     case BSONType.symbol:
     case BSONType.javascript:
-      return start + 4 + bytes.readInt32LE(start)
+      return start + 4 + lengthAt(bytes, start)
     case BSONType.binData:
-      return start + 5 + bytes.readInt32LE(start)
+      return start + 5 + lengthAt(bytes, start)
     case BSONType.dbPointer:
-      return start + 16 + bytes.readInt32LE(start)
+      return start + 16 + lengthAt(bytes, start)
     case BSONType.regex:
       return nameEnd(bytes, nameEnd(bytes, start) + 1) + 1
     default:
       throw new Error(`Unknown BSON type ${type}`)
   }
+}
+
+/** One that led backwards would never let a walk end. */
+function lengthAt(bytes: Buffer, start: number): number {
+  const length = bytes.readUInt32LE(start)
+  if (start + length > bytes.length) throw new Error('A BSON value ends beyond its document')
+  return length
 }
 
 /** Where the NUL is that ends a name. */

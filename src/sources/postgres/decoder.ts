@@ -1,6 +1,6 @@
 import type { Entry, RowChange, Subject } from '../capture/database.ts'
 import { oidOf } from './names.ts'
-import { MessageReader, type RelationMessage } from './pgoutput.ts'
+import { MessageReader, malformed, type RelationMessage } from './pgoutput.ts'
 import { type Lineage, type Lsn, positionOf } from './position.ts'
 import { Relation } from './relation.ts'
 import type { Server } from './server.ts'
@@ -66,7 +66,7 @@ export class Decoder {
     else if (tag === 'C') this.#commit(message)
     else if (tag === 'T') this.#truncate(message)
     // The origin of a transaction that was itself replicated makes no difference.
-    else if (tag !== 'O') throw new Error(`pgoutput sent a message of the unknown type "${tag}"`)
+    else if (tag !== 'O') throw malformed(`of the unknown type ${JSON.stringify(tag)}`)
     return undefined
   }
 

@@ -3,6 +3,7 @@ import pg from 'pg'
 import { connectPostgres } from '../../connections/postgres/connect.ts'
 import type { Connection } from '../../connections/settings.ts'
 import { type Clock, systemClock } from '../../model/clock.ts'
+import { MillraceError } from '../../model/problem.ts'
 import { Turns } from '../capture/turns.ts'
 import { ServerError } from './failure.ts'
 
@@ -128,6 +129,7 @@ export class Session {
       if (this.#purpose !== 'catalog') cancel()
       return await work(client)
     } catch (error) {
+      if (error instanceof MillraceError) throw error
       const isSilent = signal.aborted && signal.reason.name !== 'AbortError'
       throw new ServerError(this.#connection.name, isSilent ? signal.reason : error)
     } finally {

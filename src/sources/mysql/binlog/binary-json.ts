@@ -1,5 +1,6 @@
 // MySQL's binary JSON, as its `json_binary.h` lays it out.
 
+import { NESTING_MAX } from '../../../model/json-text.ts'
 import { undecodable } from '../failures.ts'
 import { jsonNumberText } from '../values.ts'
 import { Bytes } from './bytes.ts'
@@ -28,19 +29,35 @@ const LITERALS = ['null', 'true', 'false']
 /** Within JSON, times keep the type numbers that they had before columns got fractions. */
 const TEMPORAL = { timestamp: 7, date: 10, time: 11, datetime: 12 }
 
-/** The server reads a value of no bytes as null. */
-export function binaryJsonText(value: Buffer): string {
-  return value.length === 0 ? 'null' : textOf(value, value.readUInt8(0), 1)
+/** The reading of one value. Its offsets could lead in a circle, or to the same bytes over and over. */
+interface Walk {
+  readonly buffer: Buffer
+  depth: number
+  /** In a sound value, no byte belongs to two parts. */
+  unclaimed: number
 }
 
-function textOf(buffer: Buffer, type: number, at: number): string {
+/** The server reads a value of no bytes as null. */
+export function binaryJsonText(value: Buffer): string {
+  const walk = { buffer: value, depth: 0, unclaimed: value.length }
+  return value.length === 0 ? 'null' : textOf(walk, value.readUInt8(0), 1)
+}
+
+function claim(walk: Walk, length: number): number {
+  walk.unclaimed -= length
+  if (walk.unclaimed < 0) throw undecodable('a JSON value with more parts than it has bytes for')
+  return length
+}
+
+function textOf(walk: Walk, type: number, at: number): string {
+  const { buffer } = walk
   switch (type) {
     case JSON_TYPE.smallObject:
     case JSON_TYPE.largeObject:
-      return `{${membersOf(buffer, at, type === JSON_TYPE.largeObject ? 4 : 2, true)}}`
+      return `{${membersOf(walk, at, type === JSON_TYPE.largeObject ? 4 : 2, true)}}`
     case JSON_TYPE.smallArray:
     case JSON_TYPE.largeArray:
-      return `[${membersOf(buffer, at, type === JSON_TYPE.largeArray ? 4 : 2, false)}]`
+      return `[${membersOf(walk, at, type === JSON_TYPE.largeArray ? 4 : 2, false)}]`
     case JSON_TYPE.literal:
       return LITERALS[buffer.readUInt8(at)] ?? 'null'
     case JSON_TYPE.int16:
@@ -58,43 +75,46 @@ function textOf(buffer: Buffer, type: number, at: number): string {
     case JSON_TYPE.double:
       return jsonNumberText(String(buffer.readDoubleLE(at)))
     case JSON_TYPE.string:
-      return JSON.stringify(sized(buffer, at).toString())
+      return JSON.stringify(sized(walk, at).toString())
     case JSON_TYPE.opaque:
-      return opaqueText(buffer.readUInt8(at), sized(buffer, at + 1))
+      return opaqueText(buffer.readUInt8(at), sized(walk, at + 1))
     default:
       throw undecodable(`a JSON value of type ${type}`)
   }
 }
 
 /** A count and a size, an entry for each key, and one for each value. Offsets count from `start`. */
-function membersOf(buffer: Buffer, start: number, width: number, hasKeys: boolean): string {
+function membersOf(walk: Walk, start: number, width: number, hasKeys: boolean): string {
+  if (++walk.depth > NESTING_MAX) throw undecodable(`a JSON value of more than ${NESTING_MAX} levels`)
+  const { buffer } = walk
   const bytes = new Bytes(buffer, start)
   const count = bytes.uint(width)
   bytes.skip(width)
+  claim(walk, count * (1 + width))
   const heads = Array.from({ length: count }, () => {
     if (!hasKeys) return ''
     const from = start + bytes.uint(width)
-    return `${JSON.stringify(buffer.toString('utf8', from, from + bytes.uint(2)))}:`
+    return `${JSON.stringify(new Bytes(buffer, from).text(claim(walk, bytes.uint(2))))}:`
   })
   const lastInlined = width === 4 ? JSON_TYPE.uint32 : JSON_TYPE.uint16
-  return heads
-    .map((head) => {
-      const type = bytes.uint(1)
-      const isInlined = type >= JSON_TYPE.literal && type <= lastInlined
-      return head + textOf(buffer, type, isInlined ? bytes.skip(width) : start + bytes.uint(width))
-    })
-    .join(',')
+  const members = heads.map((head) => {
+    const type = bytes.uint(1)
+    const isInlined = type >= JSON_TYPE.literal && type <= lastInlined
+    return head + textOf(walk, type, isInlined ? bytes.skip(width) : start + bytes.uint(width))
+  })
+  walk.depth--
+  return members.join(',')
 }
 
 /** Bytes after their length, which has seven bits to a byte. */
-function sized(buffer: Buffer, at: number): Buffer {
-  const bytes = new Bytes(buffer, at)
+function sized(walk: Walk, at: number): Buffer {
+  const bytes = new Bytes(walk.buffer, at)
   let length = 0
   for (let weight = 1, byte = 0x80; byte & 0x80; weight *= 128) {
     byte = bytes.uint(1)
     length += (byte & 0x7f) * weight
   }
-  return bytes.take(length)
+  return bytes.take(claim(walk, length))
 }
 
 /** A SQL value within JSON, as the server prints it. */

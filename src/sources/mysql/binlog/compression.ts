@@ -16,7 +16,9 @@ export function inflate(bytes: Buffer): Buffer {
   const flags = bytes[0] ?? 0
   if (flags === 0) return bytes.subarray(1)
   if (flags >> 4 !== 8) throw undecodable(`bytes that are compressed by method ${flags >> 4}`)
-  return (flags & RAW_BIT ? inflateRawSync : inflateSync)(bytes.subarray(1 + (flags & LENGTH_BITS)))
+  const lengthSize = flags & LENGTH_BITS
+  const maxOutputLength = Math.max(1, bytes.readUIntBE(1, lengthSize))
+  return (flags & RAW_BIT ? inflateRawSync : inflateSync)(bytes.subarray(1 + lengthSize), { maxOutputLength })
 }
 
 /** The events within one of MySQL's compressed transactions, which are never all held at once. */

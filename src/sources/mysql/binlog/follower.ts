@@ -145,7 +145,7 @@ class BinlogFollower implements Follower {
   }
 }
 
-function explained(error: unknown, { file, offset }: Place): MillraceError {
+export function explained(error: unknown, { file, offset }: Place): MillraceError {
   // MySQL has one number for a log that it cannot read and for a reader that another has replaced.
   if (isAnswer(error, BAD_BINLOG, REPLACED) && error.answer.includes('same server_uuid/server_id')) {
     return new MillraceError('unavailable', {

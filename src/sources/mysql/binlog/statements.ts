@@ -68,6 +68,10 @@ class Reader {
 }
 
 export function effectsOf(statement: Statement): Effect[] {
+  // A write may have millions of tokens, so they are not gathered.
+  const [first] = tokensOf(statement.sql, statement)
+  if (WRITES.includes(first?.word ?? ''))
+    return writeEffects(tokensOf(statement.sql, statement), statement.schema)
   const reader = new Reader([...tokensOf(statement.sql, statement)], statement.schema)
   if (reader.accept('SET') && !(reader.accept('STATEMENT') && reader.seek('FOR'))) return []
   if (reader.accept(...WRITES)) return writeEffects(reader.tokens, statement.schema)
@@ -91,9 +95,14 @@ export function effectsOf(statement: Statement): Effect[] {
 }
 
 /** Through views, triggers and functions, a write may reach any table of a database that it names or runs in. */
-function writeEffects(tokens: readonly Token[], schema: string): Effect[] {
-  const named = tokens.filter((_, at) => tokens[at + 1]?.word === '.').map(({ text }) => text)
-  return Array.from(new Set([schema, ...named]), (schema) => ({
+function writeEffects(tokens: Iterable<Token>, own: string): Effect[] {
+  const schemas = new Set([own])
+  let last: Token | undefined
+  for (const token of tokens) {
+    if (token.word === '.' && last && !/^\d+$/.test(last.word)) schemas.add(last.text)
+    last = token
+  }
+  return Array.from(schemas, (schema) => ({
     schema,
     name: undefined,
     rows: 'reread',
