@@ -17,20 +17,13 @@ function modifiedMs(name) {
 
 /** Folders count as inputs, since their times show that a file was removed. */
 function isStale() {
-  const sources = ['src', 'console']
+  const sources = ['src', 'console', 'scripts']
     .flatMap((folder) => [
       folder,
       ...readdirSync(inCheckout(folder), { recursive: true }).map((name) => `${folder}/${name}`),
     ])
     .filter((name) => !name.endsWith('.test.ts'))
-  const inputs = [
-    'tsconfig.json',
-    'package-lock.json',
-    'scripts/bundle.js',
-    'scripts/internals.js',
-    'scripts/bundle-console.js',
-    ...sources,
-  ]
+  const inputs = ['tsconfig.json', 'package-lock.json', ...sources]
   return Math.max(...inputs.map(modifiedMs)) > modifiedMs(BIN)
 }
 

@@ -2,10 +2,11 @@
 // What the source loads with `import()` stays in files of its own.
 
 import { readdirSync, writeFileSync } from 'node:fs'
-import { basename, join } from 'node:path'
+import { basename, join, sep } from 'node:path'
 import { build } from 'esbuild'
 import { inCheckout } from './checkout.js'
 import { licencesOf } from './licences.js'
+import { trunkPlugin } from './trunk-plugin.js'
 
 /** Each is scores of ES modules. The other dependencies load from node_modules, where users can update them. */
 const BUNDLED = ['zod', 'yaml', '@platformatic/kafka']
@@ -15,13 +16,15 @@ const REQUIRE = `import { createRequire as requireFrom } from 'node:module'; con
 
 /** @param {string} outdir */
 export async function bundle(outdir) {
+  const names = readdirSync(inCheckout('src'), { recursive: true })
+  const sources = names.map((name) => `src/${name.replaceAll(sep, '/')}`)
   const { metafile } = await build({
     absWorkingDir: inCheckout(),
     entryPoints: {
       index: 'src/index.ts',
       'cli/main': 'src/cli/main.ts',
       internals: 'scripts/internals.js',
-      ...threadEntries(),
+      ...threadEntries(sources),
     },
     outdir,
     chunkNames: 'chunks/[name]-[hash]',
@@ -33,18 +36,19 @@ export async function bundle(outdir) {
     banner: { js: REQUIRE },
     // Its main entry reads a file beside itself.
     alias: { '@platformatic/wasm-utils': '@platformatic/wasm-utils/bundled' },
-    plugins: [dependencies],
+    plugins: [trunkPlugin(sources), dependencies],
     metafile: true,
   })
   writeFileSync(join(outdir, 'LICENSES.txt'), licencesOf(metafile))
 }
 
-/** A thread or a process starts from a `*-main.ts`, which its starter looks for beside itself. */
-function threadEntries() {
-  const names = readdirSync(inCheckout('src'), { recursive: true }).filter((name) =>
-    name.endsWith('-main.ts'),
-  )
-  return Object.fromEntries(names.map((name) => [`chunks/${basename(name, '.ts')}`, `src/${name}`]))
+/**
+ * A thread or a process starts from a `*-main.ts`, which its starter looks for beside itself.
+ * @param {string[]} sources
+ */
+function threadEntries(sources) {
+  const mains = sources.filter((path) => path.endsWith('-main.ts'))
+  return Object.fromEntries(mains.map((path) => [`chunks/${basename(path, '.ts')}`, path]))
 }
 
 /** @type {import('esbuild').Plugin} */

@@ -111,6 +111,12 @@ describe('start-up', () => {
     expect(await librariesLoadedBy('--help')).toEqual(['commander'])
   })
 
+  test('a command loads the code that opens a project as a few files', async () => {
+    const chunks = (await scriptsLoadedBy('dump customer360')).filter((url) => url.includes('/dist/chunks/'))
+    expect(chunks.length).toBeGreaterThan(0)
+    expect(chunks.length).toBeLessThan(60)
+  })
+
   test.each(['send customers -', 'dump customer360', 'run --until-idle'])(
     '`%s` loads no server',
     async (line) => {
@@ -131,17 +137,14 @@ async function beginUpload(url: string): Promise<ReturnType<typeof request>> {
 }
 
 /** V8's coverage names every script that a process ran. */
-async function librariesLoadedBy(line: string): Promise<string[]> {
+async function scriptsLoadedBy(line: string): Promise<string[]> {
   const space = new Workspace()
   await space.run(line, { stdin: '{"id":1}', env: { NODE_V8_COVERAGE: space.path('coverage') } })
   const reports = readdirSync(space.path('coverage')).map((name) => space.read(`coverage/${name}`))
-  const urls: string[] = reports.flatMap((report) => JSON.parse(report).result.map(({ url }) => url))
-  return [
-    ...new Set(
-      urls
-        .flatMap(sourcesOf)
-        .join('\n')
-        .match(/(?<=\/node_modules\/)[^/]+/g),
-    ),
-  ]
+  return reports.flatMap((report) => JSON.parse(report).result.map(({ url }) => url))
+}
+
+async function librariesLoadedBy(line: string): Promise<string[]> {
+  const sources = (await scriptsLoadedBy(line)).flatMap(sourcesOf)
+  return [...new Set(sources.join('\n').match(/(?<=\/node_modules\/)[^/]+/g))]
 }
