@@ -39,7 +39,7 @@ describe.each(tried)('installed from %s', (name, source) => {
   it('holds only what users need', () => {
     const installed = join(app, 'node_modules', 'millrace')
     const top = readdirSync(installed).filter((entry) => !['README.md', 'node_modules'].includes(entry))
-    expect(top.sort()).toEqual(['LICENSE', 'dist', 'millrace.schema.json', 'package.json'])
+    expect(top.sort()).toEqual(['LICENSE', 'dist', 'docs', 'millrace.schema.json', 'package.json'])
     const built = readdirSync(join(installed, 'dist'), { recursive: true, encoding: 'utf8' })
     expect(built.filter((path) => path.includes('.test.') || path.split(sep).includes('testing'))).toEqual([])
     const code = built.filter((path) => path.endsWith('.js'))
