@@ -1,8 +1,8 @@
-import { hash } from 'node:crypto'
 import { encode } from '../model/code.ts'
 import { findPages } from '../storage/paging.ts'
 import type { Row, Store, Table, Write } from '../storage/store.ts'
 import { addressKey } from './content/address.ts'
+import { digestOf } from './digest.ts'
 import type { Medium, SendRef } from './topics.ts'
 
 const BY_EXPIRY = 0
@@ -66,9 +66,4 @@ export function receiptKey(connection: string, receipt: string): string {
 /** Of the latest SMS to a number, which a reply is taken to answer. */
 export function lastSendKey(medium: Medium, address: string): string {
   return `last/${digestOf(`${medium}\n${addressKey(medium, address)}`)}`
-}
-
-/** Stands for any text in a key, without showing it. */
-export function digestOf(text: string): string {
-  return hash('sha256', text).slice(0, 24)
 }

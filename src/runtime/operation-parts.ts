@@ -29,6 +29,11 @@ export function filteredPage<Item>(
   return { items, last: last === found.at(-1) ? undefined : last }
 }
 
+/** For input that fits an operation's schema, and is of no use all the same. */
+export function badInput(cause: string, fix: string): MillraceError {
+  return new MillraceError('usage', { code: 'bad-input', cause, fix })
+}
+
 export function badCursor(list: string): MillraceError {
   const fix = 'Use the cursor of an earlier page, or none.'
   return new MillraceError('usage', { code: 'bad-cursor', cause: `this is no cursor of ${list}.`, fix })

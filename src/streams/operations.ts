@@ -2,9 +2,10 @@ import type { ZodOptional, ZodType } from 'zod'
 import { FORMATS, type Format } from '../formats/options.ts'
 import type { Upload } from '../formats/upload.ts'
 import type { Json } from '../model/json.ts'
-import { MillraceError, type Problem } from '../model/problem.ts'
+import type { Problem } from '../model/problem.ts'
 import { type Advance, type Call, Declarer, type Zod } from '../runtime/operation.ts'
 import {
+  badInput,
   counted,
   cursorField,
   objectSchema,
@@ -54,7 +55,7 @@ const send = declare.action({
       ...noticeFields(z),
     }),
   async run({ runtime, streams }, { stream, files, records, as, format, replace, wait }, call) {
-    if (files && records) throw badSend('both files and records are given.', 'Send them in two calls.')
+    if (files && records) throw badInput('both files and records are given.', 'Send them in two calls.')
     const { signal, advance } = call
     const behind: Behind[] = []
     const beforeFlush = async (): Promise<void> => {
@@ -115,7 +116,7 @@ const transact = declare.action({
     }),
   async run({ runtime, streams }, { file, records, wait }, call) {
     if (file !== undefined && records)
-      throw badSend('both a file and records are given.', 'Give one of them.')
+      throw badInput('both a file and records are given.', 'Give one of them.')
     const source = records ?? (uploadsOf([file ?? STDIN], 'json', call)[0] as Upload)
     const { accepted, rejected, rejectedCount, warnings, ...taken } = await streams.transact(
       source,
@@ -176,17 +177,13 @@ export const streamOperations = { send, transact, read, tail }
 
 function uploadsOf(files: readonly string[], format: Format | undefined, { body }: Call): Upload[] {
   if (files.indexOf(STDIN) !== files.lastIndexOf(STDIN)) {
-    throw badSend('standard input is named twice.', 'It can be read only once: give one "-".')
+    throw badInput('standard input is named twice.', 'It can be read only once: give one "-".')
   }
   return files.map((path) => {
     if (path !== STDIN) return { name: path, format, content: { path } }
-    if (!body) throw badSend('there is nothing to send.', 'Give "records", or the path of a file.')
+    if (!body) throw badInput('there is nothing to send.', 'Give "records", or the path of a file.')
     return { ...body, format }
   })
-}
-
-function badSend(cause: string, fix: string): MillraceError {
-  return new MillraceError('usage', { code: 'bad-input', cause, fix })
 }
 
 function viewsFedBy(runtime: Runtime, streams: readonly string[]): string[] {

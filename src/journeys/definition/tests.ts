@@ -13,7 +13,7 @@ import {
   withHead,
 } from '../../model/stream.ts'
 import { duration } from '../../model/units.ts'
-import { digestOf } from '../notes.ts'
+import { digestOf } from '../digest.ts'
 import type { Listener, Test } from './journey.ts'
 
 export type IsTimestamp = (path: Path) => boolean

@@ -1,7 +1,7 @@
 import { encode } from '../../model/code.ts'
 import { type Json, type JsonObject, type Path, valueAt } from '../../model/json.ts'
 import type { Listener } from '../definition/journey.ts'
-import { digestOf } from '../notes.ts'
+import { digestOf } from '../digest.ts'
 import type { Medium } from '../topics.ts'
 
 interface About {

@@ -4,7 +4,7 @@ import { keyCodeOfText } from '../../model/key.ts'
 import type { LoggedMessage } from '../../model/message.ts'
 import { isDeleted, type StreamDefinition } from '../../model/stream.ts'
 import { NO_VARIATION, type Variation, variationOf } from '../../model/variation.ts'
-import { digestOf } from '../notes.ts'
+import { digestOf } from '../digest.ts'
 
 /** What a message of a user's stream says of its record. */
 export interface Sighting {

@@ -15,7 +15,7 @@ import type {
   WaitStep,
 } from '../definition/journey.ts'
 import { answers } from '../definition/responses.ts'
-import { digestOf } from '../notes.ts'
+import { digestOf } from '../digest.ts'
 import { IDLE, queueFor, TIMERS } from '../people/lanes.ts'
 import { sendIdOf } from '../people/run.ts'
 import type { Ground } from './ground.ts'

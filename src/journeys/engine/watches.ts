@@ -1,9 +1,9 @@
 import { stringifyJson } from '../../model/json.ts'
 import { entryStreamsOf } from '../definition/reads.ts'
+import { digestOf } from '../digest.ts'
 import { endOf, furthest, type Mark, markOf, STREAM_START } from '../lifecycle/marks.ts'
 import type { Roster } from '../lifecycle/roster.ts'
 import { eraOf } from '../lifecycle/standing.ts'
-import { digestOf } from '../notes.ts'
 import type { ShardState, Watch } from './state.ts'
 import type { Workshop } from './workshop.ts'
 

@@ -8,7 +8,7 @@ const INTERVAL_MS = 3_600_000
 export function expiryTask(retentionMs: number): Task {
   return {
     // No stage can have this name.
-    name: '(journey archive)',
+    name: '(journeys.archive)',
     async open({ store, clock }) {
       const [archive, agenda] = [await Archive.open(store), await Agenda.open(store)]
       /** By then the stage has heard of every batch that was announced while nothing ran. */

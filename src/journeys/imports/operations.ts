@@ -1,19 +1,14 @@
 import { FORMATS, type Format } from '../../formats/options.ts'
 import type { Upload } from '../../formats/upload.ts'
 import { type Json, stringifyJson } from '../../model/json.ts'
-import { MillraceError } from '../../model/problem.ts'
-import { type Call, Declarer, type Zod } from '../../runtime/operation.ts'
-import { counted, cursorField, problemSchema, warningLines } from '../../runtime/operation-parts.ts'
-import type { Journeys } from '../journeys.ts'
+import type { Call } from '../../runtime/operation.ts'
+import { badInput, counted, cursorField, problemSchema, warningLines } from '../../runtime/operation-parts.ts'
+import { declare, nameField, timeField } from '../operations/declaring.ts'
 import { SERVICES, timestampOf, topicMessage } from '../topics.ts'
-
-const declare = new Declarer<{ readonly journeys: Journeys }>()
 
 const STDIN = '-'
 const REJECTED_SHOWN_MAX = 20
 const STATES = ['RAW', 'CLEANED', 'raw', 'cleaned'] as const
-
-const nameField = (z: Zod): ReturnType<Zod['string']> => z.string().describe('The journey.')
 
 const importAudience = declare.action({
   summary: 'Enter people into a journey from CSV, TSV, JSON or NDJSON',
@@ -95,7 +90,7 @@ const audienceImports = declare.listing({
       source: z.string(),
       type: z.enum(['FLAT_FILE', 'REST']),
       file: z.string().optional(),
-      time: z.string().meta({ format: 'date-time' }),
+      time: timeField(z),
       status: z
         .enum(['imported', 'cleaned', 'mapped'])
         .describe('The step that all its records have passed.'),
@@ -185,15 +180,13 @@ interface Given {
 }
 
 function uploadsOf({ files, records, format }: Given, { body }: Call): Upload[] {
-  const refuse = (cause: string, fix: string): MillraceError =>
-    new MillraceError('usage', { code: 'bad-input', cause, fix })
-  if (files && records) throw refuse('both files and records are given.', 'Import them in two calls.')
+  if (files && records) throw badInput('both files and records are given.', 'Import them in two calls.')
   if (records) return [{ format: 'ndjson', content: Buffer.from(records.map(stringifyJson).join('\n')) }]
   const twice = files?.find((path, index) => files.indexOf(path) !== index)
-  if (twice !== undefined) throw refuse(`${twice} is named twice.`, 'Give each file once.')
+  if (twice !== undefined) throw badInput(`${twice} is named twice.`, 'Give each file once.')
   return (files ?? [STDIN]).map((path) => {
     if (path !== STDIN) return { name: path, format, content: { path } }
-    if (!body) throw refuse('there is nothing to import.', 'Give "records", or the paths of "files".')
+    if (!body) throw badInput('there is nothing to import.', 'Give "records", or the paths of "files".')
     return { ...body, format }
   })
 }

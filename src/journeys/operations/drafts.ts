@@ -4,9 +4,10 @@ import { isObject, type JsonObject, parseJson, stringifyJson } from '../../model
 import { MillraceError } from '../../model/problem.ts'
 import { NAME_PATTERN, NAME_RULE } from '../../model/stream.ts'
 import type { Call } from '../../runtime/operation.ts'
+import { badInput } from '../../runtime/operation-parts.ts'
 import type { Table } from '../../storage/store.ts'
+import { digestOf } from '../digest.ts'
 import type { Journeys } from '../journeys.ts'
-import { digestOf } from '../notes.ts'
 import { timestampOf } from '../topics.ts'
 import { type Offered, submissionOf } from './submission.ts'
 
@@ -51,7 +52,7 @@ export async function saveDraft(
   const definition = (await submissionOf(offered, call))?.value ?? null
   if (!isObject(definition)) {
     const fix = "Give what stands under a journey's name in millrace.yaml."
-    throw new MillraceError('usage', { code: 'bad-input', cause: 'the draft is not a mapping.', fix })
+    throw badInput('the draft is not a mapping.', fix)
   }
   const value = stringifyJson(definition)
   // With a digest, and not a count, the loser of two saves at one instant is refused at their next.

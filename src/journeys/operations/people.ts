@@ -2,10 +2,11 @@ import type { JsonObject } from '../../model/json.ts'
 import { MillraceError } from '../../model/problem.ts'
 import { suggest } from '../../model/suggest.ts'
 import type { Page } from '../../runtime/operation.ts'
+import { badInput } from '../../runtime/operation-parts.ts'
 import type { Row } from '../../storage/store.ts'
 import type { Journeys } from '../journeys.ts'
 import { idOf, personKey } from '../people/identity.ts'
-import { connectionOf, TIMERS } from '../people/lanes.ts'
+import { connectionOf, DUE_MS_MAX, TIMERS } from '../people/lanes.ts'
 import { withoutMasked } from '../people/masking.ts'
 import { openPeople, runKey } from '../people/people.ts'
 import { type StoredRun, storedIn } from '../people/row.ts'
@@ -15,8 +16,6 @@ import { requireKnown } from './directory.ts'
 import { siftPage } from './sifting.ts'
 
 const RUNS_MAX = 100
-/** The last moment that a date can name. */
-const TIME_MS_MAX = 8.64e15
 
 interface Sieve {
   readonly name: string
@@ -107,12 +106,7 @@ export async function runCount({ runtime }: Journeys, name: string, person: stri
 export function requireId(given: string | number): string {
   const audienceId = idOf(given)
   if (audienceId !== undefined) return audienceId
-  const fix = 'Give it as `millrace journey people` prints it.'
-  throw new MillraceError('usage', {
-    code: 'bad-input',
-    cause: 'the audience id is empty, or too long.',
-    fix,
-  })
+  throw badInput('the audience id is empty, or too long.', 'Give it as `millrace journey people` prints it.')
 }
 
 function summaryOf({
@@ -129,7 +123,7 @@ function summaryOf({
     step: place?.step,
     phase: place?.phase,
     since: place && timestampOf(place.sinceMs),
-    due: isTimed && place.dueMs > place.sinceMs ? timestampOf(Math.min(place.dueMs, TIME_MS_MAX)) : undefined,
+    due: isTimed && place.dueMs > place.sinceMs ? timestampOf(Math.min(place.dueMs, DUE_MS_MAX)) : undefined,
     ended: end && timestampOf(end.timeMs),
     ending: end?.ending,
   }

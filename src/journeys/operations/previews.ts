@@ -1,6 +1,6 @@
 import { parseJson, stringifyJson } from '../../model/json.ts'
-import { MillraceError } from '../../model/problem.ts'
 import type { Page } from '../../runtime/operation.ts'
+import { badInput } from '../../runtime/operation-parts.ts'
 import type { Row } from '../../storage/store.ts'
 import { addressKey } from '../content/address.ts'
 import type { Journeys } from '../journeys.ts'
@@ -47,5 +47,5 @@ function timeMsOf(since: string): number {
   const timeMs = instantIn(since, 'UTC')
   if (timeMs !== undefined) return Math.max(0, timeMs)
   const fix = 'Write an ISO 8601 date or time, such as 2027-03-04T18:00Z.'
-  throw new MillraceError('usage', { code: 'bad-input', cause: '"since" is not a time.', fix })
+  throw badInput('"since" is not a time.', fix)
 }

@@ -8,6 +8,7 @@ import { isObject, type Json, parseJson, stringifyJson } from '../../model/json.
 import { type Finding, MillraceError, type Problem } from '../../model/problem.ts'
 import { partAtIssue } from '../../model/validate.ts'
 import type { Call } from '../../runtime/operation.ts'
+import { badInput } from '../../runtime/operation-parts.ts'
 
 /** A definition travels in one message, of which Kafka takes a megabyte. */
 const BYTES_MAX = 2 ** 18
@@ -32,19 +33,19 @@ export async function submissionOf(
   { body }: Call,
 ): Promise<Submission | undefined> {
   if (definition !== undefined) {
-    if (file !== undefined) throw misuse('both a file and a definition are given.', 'Give one of them.')
+    if (file !== undefined) throw badInput('both a file and a definition are given.', 'Give one of them.')
     return bounded(submissionFrom(parseJson(stringifyJson(definition))))
   }
   if (file !== undefined && file !== STDIN) {
     if (!statSync(file, { throwIfNoEntry: false })?.isFile())
-      throw misuse(`there is no file ${file}.`, 'Give the path of a YAML or JSON file.')
+      throw badInput(`there is no file ${file}.`, 'Give the path of a YAML or JSON file.')
     return submissionIn(readText(file), file)
   }
   const content = body?.content
   if (content instanceof Uint8Array)
     return content.length > 0 ? submissionIn(textOf(content), 'body') : undefined
   if (file === undefined) return undefined
-  if (!content || 'path' in content) throw misuse('there is no standard input.', 'Give "definition".')
+  if (!content || 'path' in content) throw badInput('there is no standard input.', 'Give "definition".')
   const chunks: Uint8Array[] = []
   let bytes = 0
   for await (const chunk of content) {
@@ -71,7 +72,7 @@ function textOf(bytes: Uint8Array): string {
   try {
     return new TextDecoder('utf-8', { fatal: true }).decode(bytes)
   } catch {
-    throw misuse('the definition is not UTF-8.', 'Send it as YAML or JSON in UTF-8.')
+    throw badInput('the definition is not UTF-8.', 'Send it as YAML or JSON in UTF-8.')
   }
 }
 
@@ -95,8 +96,4 @@ function tooLarge(): MillraceError {
     cause,
     fix: 'Shorten its templates, or split the journey.',
   })
-}
-
-function misuse(cause: string, fix: string): MillraceError {
-  return new MillraceError('usage', { code: 'bad-input', cause, fix })
 }

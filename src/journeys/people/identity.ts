@@ -2,7 +2,7 @@ import { isNumber } from '../../model/exact-number.ts'
 import { type Json, type JsonObject, stringifyJson, valueAt } from '../../model/json.ts'
 import { Refusal } from '../../streams/refusal.ts'
 import type { Journey } from '../definition/journey.ts'
-import { digestOf } from '../notes.ts'
+import { digestOf } from '../digest.ts'
 
 const ID_LENGTH_MAX = 1000
 

@@ -12,7 +12,7 @@ export const SENDING = 'sending'
 const QUEUE = 'queue:'
 
 /** Nothing is due later: the last moment that a date can name. */
-const DUE_MS_MAX = 8.64e15
+export const DUE_MS_MAX = 8.64e15
 /** Sorts after every stamp. */
 export const LAST_STAMP = '~'
 

@@ -25,6 +25,13 @@ import { importWork } from '../stage.ts'
 
 export const CALL: Call = { catchesUp: false, warn: () => {} }
 
+export const CRM: Partial<JourneySettings> = {
+  entry: [{ source: 'crm', map: { email: 'Mail', pin: 'Code' }, where: { points: { $gte: 1000 } } }],
+  audience: { fields: { email: 'string', points: 'integer', pin: { type: 'integer', masked: true } } },
+}
+export const CRM_FILE =
+  'Mail,Points,Code\nAda@x.io,1200,4711\nbob@x.io,5,4712\ncy@x.io,2000,47x3\ndi@x.io,1,4714,9\n'
+
 /** Reads JOURNEY_CACHE under the engine's name, so that imports are paced by it. */
 const DRAIN: Stage = {
   name: SERVICES.engine,
