@@ -3,7 +3,10 @@
 import { escapePattern } from '../../model/escape-pattern.ts'
 
 const MONTHS = ['jan', 'feb', 'mar', 'apr', 'may', 'jun', 'jul', 'aug', 'sep', 'oct', 'nov', 'dec']
+const MONTH_NAME =
+  'jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?'
 const PIECE = /'((?:[^']|'')*)'|([A-Za-z])\2*|./gs
+const NUMERIC = /^(?:[yYudHhmsS]+|MM?)$/
 /** A year of two digits from this one on is in the 20th century. */
 const PIVOT_YEAR = 50
 
@@ -14,13 +17,15 @@ export type DateReader = (text: string) => string | undefined
 export function dateReaderOf(pattern: string): DateReader | string {
   const parts: string[] = []
   let source = ''
-  for (const [piece, quoted, letter] of pattern.matchAll(PIECE)) {
+  const pieces = [...pattern.matchAll(PIECE)]
+  for (const [index, [piece, quoted, letter]] of pieces.entries()) {
     if (letter === undefined) {
       const literal = quoted === undefined ? piece : quoted.replaceAll("''", "'") || "'"
       source += escapePattern(literal)
       continue
     }
-    const [part, expression] = partOf(letter, piece.length) ?? []
+    const isPacked = [pieces[index - 1], pieces[index + 1]].some((other) => NUMERIC.test(other?.[0] ?? ''))
+    const [part, expression] = partOf(letter, piece.length, isPacked) ?? []
     if (!part) return `has "${piece}", which stands for nothing`
     if (parts.includes(part)) return `has the ${part} twice`
     parts.push(part)
@@ -35,12 +40,17 @@ export function dateReaderOf(pattern: string): DateReader | string {
   }
 }
 
-function partOf(letter: string, count: number): [part: string, expression: string] | undefined {
-  const digits = '\\d\\d?'
+/** @param isPacked Whether it touches another number. Were a zero left out there, 1022026 would be the 10th, or the 1st. */
+function partOf(
+  letter: string,
+  count: number,
+  isPacked: boolean,
+): [part: string, expression: string] | undefined {
+  const digits = isPacked && count > 1 ? '\\d\\d' : '\\d\\d?'
   if ('yYu'.includes(letter)) return ['year', count === 2 ? '\\d\\d' : '\\d{4}']
   if ('XZ'.includes(letter)) return ['offset', 'Z|[+-]\\d\\d(?::?\\d\\d)?']
   const parts: Record<string, [string, string]> = {
-    M: ['month', count > 2 ? '[a-z]{3,9}' : digits],
+    M: ['month', count > 2 ? MONTH_NAME : digits],
     d: ['day', digits],
     H: ['hour', digits],
     h: ['hour', digits],
