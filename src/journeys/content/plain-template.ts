@@ -1,6 +1,6 @@
 import { isNumber } from '../../model/exact-number.ts'
 import { type Json, type JsonObject, type Path, valueAt } from '../../model/json.ts'
-import { checkLength, escapeHtml, type Format, UNSUBSCRIBE_URL } from './printing.ts'
+import { checkLength, escapeHtml, type Format, MARKUPS_MAX, UNSUBSCRIBE_URL } from './printing.ts'
 
 const OUTPUT = /\{\{ *([a-z_]\w*(?:\.[a-z_]\w*)*) *\}\}/i
 const MARKUP = /\{(?:[{%]|$)/
@@ -26,7 +26,7 @@ export class PlainTemplate {
     const paths = parts.filter((_, index) => index % 2 === 1).map((path) => path.split('.'))
     const isPlain =
       !texts.some((text) => MARKUP.test(text)) && !paths.flat().some((name) => KEYWORD.test(name))
-    return isPlain ? new PlainTemplate(texts, paths, format) : undefined
+    return isPlain && paths.length <= MARKUPS_MAX ? new PlainTemplate(texts, paths, format) : undefined
   }
 
   get isConstant(): boolean {

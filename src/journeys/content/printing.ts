@@ -3,6 +3,8 @@
 import type { Occasion } from './content.ts'
 
 const OUTPUT_LENGTH_MAX = 1_000_000
+/** Tags and outputs in one template. */
+export const MARKUPS_MAX = 2000
 export const UNSUBSCRIBE_URL = 'unsubscribeUrl'
 
 export type Format = 'text' | 'html'

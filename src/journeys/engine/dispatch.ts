@@ -17,7 +17,10 @@ import { markSent } from './outcomes.ts'
 import type { Pace } from './pace.ts'
 import type { Trip } from './trip.ts'
 
-interface Draft {
+const COMPOSE_LENGTH_MAX = 4 * 2 ** 20
+const COMPOSE_MS_MAX = 250
+
+interface Composed {
   readonly trip: Trip
   readonly step: SendStep
   readonly connection: Connection
@@ -40,21 +43,21 @@ export async function dispatch(
   trips: readonly Trip[],
   pace?: Pace,
 ): Promise<Trip[]> {
-  const drafts = trips.flatMap((trip) => draftFor(ground, trip) ?? [])
-  const addressed = drafts.flatMap(({ content }) =>
+  const messages = composeSome(ground, trips)
+  const addressed = messages.flatMap(({ content }) =>
     content.kind === 'webhook' ? [] : suppressionKey(content.kind, content.to),
   )
   const reasons = (await ground.suppressions(addressed)).values()
   const passed: Trip[] = []
-  for (const draft of drafts) {
-    const { trip, step, connection, content } = draft
+  for (const composed of messages) {
+    const { trip, step, connection, content } = composed
     const reason = content.kind === 'webhook' ? undefined : reasons.next().value
     if (reason !== undefined)
       trip.pass(step.next, 'suppressed', `the address is on the suppression list: ${reason}`)
     else if (pace?.allowance(ground.nowMs) === 0 || courier.room(connection.name) === 0) continue
     else {
       pace?.spend(ground.nowMs)
-      hand(ground, courier, draft)
+      hand(ground, courier, composed)
       if (!isImmediate(connection)) continue
     }
     passed.push(trip)
@@ -63,7 +66,7 @@ export async function dispatch(
 }
 
 /** Throws a `Refusal`. */
-export function compose({ shop, nowMs }: Ground, trip: Trip): Omit<Draft, 'trip'> {
+export function compose({ shop, nowMs }: Ground, trip: Trip): Omit<Composed, 'trip'> {
   const step = trip.step as SendStep
   const { person, run, scope, timeZone } = trip
   const connection = shop.setup.connections.get(step.connection)
@@ -80,7 +83,29 @@ export function compose({ shop, nowMs }: Ground, trip: Trip): Omit<Draft, 'trip'
   return { step, connection, send, content }
 }
 
-function draftFor(ground: Ground, trip: Trip): Draft | undefined {
+/** For the first of them, as long or slow templates would else fill the memory, or hold up the process. */
+function composeSome(ground: Ground, trips: readonly Trip[]): Composed[] {
+  const { clock } = ground.shop
+  const untilMs = clock.monotonicMs() + COMPOSE_MS_MAX
+  const messages: Composed[] = []
+  let length = 0
+  for (const trip of trips) {
+    const composed = composeIfOpen(ground, trip)
+    if (composed) {
+      messages.push(composed)
+      length += lengthOf(composed.content)
+    }
+    if (length > COMPOSE_LENGTH_MAX || clock.monotonicMs() > untilMs) break
+  }
+  return messages
+}
+
+function lengthOf(content: Content): number {
+  if (content.kind === 'webhook') return content.body.length
+  return (content.text?.length ?? 0) + ((content.kind === 'email' && content.html?.length) || 0)
+}
+
+function composeIfOpen(ground: Ground, trip: Trip): Composed | undefined {
   const { window, connection } = trip.step as SendStep
   const opensMs = window?.(ground.nowMs, trip.timeZone) ?? 0
   try {
@@ -94,13 +119,13 @@ function draftFor(ground: Ground, trip: Trip): Draft | undefined {
   return undefined
 }
 
-function hand(ground: Ground, courier: Courier, draft: Draft): void {
-  const { trip, step, connection, send, content } = draft
+function hand(ground: Ground, courier: Courier, composed: Composed): void {
+  const { trip, step, connection, send, content } = composed
   const { person, run } = trip
   const to = 'to' in content ? content.to : undefined
   const earlier = run.sends?.find((sent) => sent.step === step.name)
   const isFirst = earlier?.sendId !== send.sendId
-  if (isFirst) announce(ground, draft)
+  if (isFirst) announce(ground, composed)
   if (isFirst) outsideOf(ground.shop.setup)?.overhear({ send, content })
   if (isFirst && earlier) run.responses = run.responses?.filter(([name]) => name !== step.name)
   run.sends = [
@@ -124,7 +149,7 @@ function hand(ground: Ground, courier: Courier, draft: Draft): void {
 
 function announce(
   { announcer, effects, nowMs, shop }: Ground,
-  { trip, step, connection, send, content }: Draft,
+  { trip, step, connection, send, content }: Composed,
 ): void {
   const { journey } = trip.person
   const { type } = connection.settings

@@ -46,6 +46,15 @@ test('a 5xx is a bounce and never sent again, and a 4xx is tried again with back
   expect(await rig.outgoing()).toHaveLength(3)
 })
 
+test('long messages leave in several commits, in their order', async () => {
+  const hello = { email: { ...email('Hello').email, html: 'x'.repeat(200_000) } }
+  const rig = await JourneyRig.start(project({ steps: { hello } }))
+  await rig.send('customers', ...upTo(45).map((id) => gold(id)))
+  const sent = (await rig.read('JOURNEY_EVENTS')).filter(({ state }) => state === 'EMAIL_SENT')
+  expect(sent.map(({ numberRecords }) => numberRecords)).toEqual([21, 21, 3])
+  expect(sent.flatMap(({ listRecords }) => listRecords)).toEqual(upTo(45).map(String))
+})
+
 test('a send that is put off for too long goes to the replay queue', async () => {
   const hello = { email: { ...email('Hello').email, retryFor: '1h' } }
   const { server, rig, received } = await mailing({ steps: { hello } })

@@ -1,9 +1,11 @@
+import { groupBy } from '../../model/group-by.ts'
 import type { LoggedMessage } from '../../model/message.ts'
 import type { Problem } from '../../model/problem.ts'
 import { type QueueEntry, rejectedMessage } from '../../runtime/replay-queue.ts'
 import type { Effects, Errand, StageWorker, Urgency } from '../../runtime/stage.ts'
 import type { Batch } from '../../storage/log.ts'
 import type { Refusal as BrokerRefusal } from '../../storage/storage.ts'
+import { streamsReadBy } from '../definition/reads.ts'
 import type { Listed } from '../lifecycle/roster.ts'
 import { PARKED } from '../people/tally.ts'
 import { refusalOf, rejectionOf } from '../rejections.ts'
@@ -22,6 +24,8 @@ import type { Workshop } from './workshop.ts'
 
 const MESSAGES_PER_TURN = 2048
 const CHARACTERS_PER_TURN = 2 ** 19
+/** A message counts once for each journey that reads its stream. */
+const READINGS_PER_TURN = 2 ** 14
 const PARKED_PER_TURN = 2048
 
 export class Engine implements StageWorker {
@@ -47,7 +51,7 @@ export class Engine implements StageWorker {
   }
 
   async take(batch: Batch, effects: Effects): Promise<number> {
-    const messages = batch.messages.slice(0, countForTurn(batch.messages))
+    const messages = batch.messages.slice(0, countForTurn(batch.messages, this.#shop))
     await this.#turn(effects, async (turn) => {
       if (messages[0]?.stream === EXCHANGE)
         return new Inbox(turn).receive(messages.flatMap((message) => exchangedIn(message, turn.shop.state)))
@@ -141,8 +145,12 @@ export class Engine implements StageWorker {
 }
 
 /** An erasure reads what is committed, and so shares its turn with nothing. */
-function countForTurn(messages: readonly LoggedMessage[]): number {
-  let characters = 0
+function countForTurn(messages: readonly LoggedMessage[], { roster }: Workshop): number {
+  const readers = groupBy(
+    roster.open.flatMap(({ versions }) => streamsReadBy(versions.values())),
+    (stream) => stream,
+  )
+  let [characters, readings] = [0, 0]
   for (const [index, { stream, payload }] of messages.slice(0, MESSAGES_PER_TURN).entries()) {
     const erases =
       stream === 'JOURNEY_DATA'
@@ -150,7 +158,8 @@ function countForTurn(messages: readonly LoggedMessage[]): number {
         : stream === EXCHANGE && payload?.startsWith('{"notices":[{"kind":"erasure"')
     if (erases) return Math.max(1, index)
     characters += payload?.length ?? 0
-    if (characters > CHARACTERS_PER_TURN) return index + 1
+    readings += readers.get(stream)?.length ?? 0
+    if (characters > CHARACTERS_PER_TURN || readings > READINGS_PER_TURN) return index + 1
   }
   return Math.min(messages.length, MESSAGES_PER_TURN)
 }

@@ -17,6 +17,8 @@ const OUR_WORDS =
   /\b(relay(ing)?|spf|dkim|dmarc)\b|authenticat|client host|blocked using|(helo|data) command|not verified|not allowed to send|sending (quota|limit|paused|suspended)/i
 const TOO_LARGE = /^5\d\d[ -]5\.(3\.4|2\.3)\b|message.*(size|too (large|big))/i
 const ADDRESS = /\S+@\S+/g
+/** These patterns take time by the square of the length. */
+const WORDS_LENGTH_MAX = 4096
 
 const CHECK_LOG_IN = 'Check the user and the password of the connection.'
 const CHECK_SENDER = 'Check that the connection logs in, and that the server lets it send with this "from".'
@@ -43,7 +45,7 @@ export function failureOutcome(error: SmtpError, phase: Phase, endpoint: Endpoin
   if (code === 'ETLS') return denied(`It does not take STARTTLS. ${CHECK_TLS}`)
   if (code === 'EAUTH' || LOG_IN_CODES.includes(responseCode)) return denied(CHECK_LOG_IN)
   if (phase === 'opening') return denied('Check that the server takes mail from this machine.')
-  const words = response.replace(ADDRESS, '')
+  const words = response.slice(0, WORDS_LENGTH_MAX).replace(ADDRESS, '')
   if (TOO_LARGE.test(words)) return { kind: 'refused', reason: `${said} Shorten the mail.` }
   if (command === 'MAIL FROM' || PROTOCOL_CODES.includes(responseCode) || isAboutUs(words))
     return denied(CHECK_SENDER)

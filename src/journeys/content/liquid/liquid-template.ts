@@ -6,6 +6,7 @@ import { suggest } from '../../../model/suggest.ts'
 import { type Facts, type Format, TemplateFault, UNSUBSCRIBE_URL } from '../printing.ts'
 import { ALLOCATIONS_MAX, BoundedOutput, engineFor, FILE_TAGS, RENDER_MS_MAX } from './engine.ts'
 import { library } from './library.ts'
+import { PastLimit, parseBounded } from './parsing.ts'
 import { classes } from './values.ts'
 
 const SHOWN_LENGTH_MAX = 200
@@ -17,7 +18,7 @@ export class LiquidTemplate {
   /** Throws what `syntaxProblem` explains. */
   constructor(source: string, format: Format) {
     this.#liquid = engineFor(format)
-    this.#parts = this.#liquid.parse(source)
+    this.#parts = parseBounded(this.#liquid, source)
     for (const value of valuesIn(this.#parts, this.#liquid)) {
       checkOperands(value)
       relaxDefaults(value)
@@ -57,6 +58,8 @@ export function syntaxProblem(error: unknown, format: Format): { cause: string; 
   const [, what = message, line, column] = /^(.*?), line:(\d+), col:(\d+)$/.exec(message) ?? []
   const place = line ? ` at its line ${line}, column ${column}` : ''
   const cause = `the template is at fault${place}: ${shorten(what, SHOWN_LENGTH_MAX)}.`
+  if (((error as LiquidError).originalError ?? error) instanceof PastLimit)
+    return { cause, fix: 'Simplify it.' }
   const [, filter, tag] = /^undefined filter: (.*)|^tag "(.*)" not found/.exec(what) ?? []
   if (filter !== undefined) return { cause, fix: suggest(filter, Object.keys(filters)) }
   if (tag === undefined)
