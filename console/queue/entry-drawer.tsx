@@ -30,9 +30,11 @@ export function EntryDrawer({ id, onClose }: { id: string; onClose(outcome?: Out
     if ('discarded' in last || last.counts.replayed > (last.counts.waiting ?? 0)) onClose(last)
     else setOutcome(last)
   }
+  // An id such as "counts" leads to another route.
+  const isUnknown = entry.error?.code === 'unknown-entry' || (entry.data && entry.data.id !== id)
   return (
     <Dialog title="Entry of the replay queue" isDrawer onClose={() => onClose()}>
-      {entry.error?.code === 'unknown-entry' ? (
+      {isUnknown ? (
         <Empty title="This entry is not in the queue">
           <p>It may have been replayed or discarded.</p>
         </Empty>

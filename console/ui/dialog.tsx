@@ -22,7 +22,14 @@ export function Dialog({ title, isDrawer, onClose, children }: DialogProps): Rea
   useLayoutEffect(() => {
     const dialog = element.current
     dialog?.showModal()
-    return () => dialog?.close()
+    return () => {
+      dialog?.close()
+      // The button that opened it may go with it.
+      setTimeout(() => {
+        if (document.activeElement === document.body)
+          document.querySelector('main')?.focus({ preventScroll: true })
+      })
+    }
   }, [])
   return (
     <dialog

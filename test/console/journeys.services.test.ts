@@ -120,6 +120,7 @@ test('follows a journey of the project file, uploads an audience, and erases a p
   await visit.button('Stop').click()
   await visit.button('Stop the journey').click()
   await visit.button('Begin anew').waitFor()
+  await page.locator('main:focus').waitFor()
   expect(await api('welcome')).toMatchObject({ state: 'STOPPED' })
 
   await visit.button('Edit a copy').click()
@@ -234,6 +235,7 @@ test("draws a journey, keeps its draft, and does not publish over a colleague's 
   await visit.sees('Somebody else has published version 1 meanwhile', dialog)
   expect((await get(journey)).json.version).toBe(1)
   await visit.button('Publish over version 1').click()
+  await focused('main')
   await visit.link('Versions').click()
   await visit.sees('Steps removed: theirs')
   await visit.check('journey-versions')

@@ -52,5 +52,8 @@ test('edits, replays, forces and discards entries, and tells each outcome', asyn
   await visit.button('Discard all').click()
   await visit.button('Discard for good').click()
   await visit.sees('Discarded 2 entries')
+  await visit.page.goto(`${url}/#/queue?entry=counts`)
+  await visit.sees('This entry is not in the queue', drawer)
+  await visit.page.keyboard.press('Escape')
   expect((await get(`${url}/v1/errors`)).json.errors).toMatchObject([{ stage: 'notes' }])
 })

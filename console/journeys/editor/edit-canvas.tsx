@@ -91,7 +91,7 @@ export function remove({ definition, change }: Editing, name: string): void {
   focusBox(stepId(before))
 }
 
-export function ProblemCount({ problems }: { problems: readonly Problem[] }): ReactNode {
+function ProblemCount({ problems }: { problems: readonly Problem[] }): ReactNode {
   return (
     problems.length > 0 && (
       <Badge tone={errorsIn(problems).length > 0 ? 'bad' : 'warn'}>

@@ -3,7 +3,7 @@
 import type { Definition } from './paths.ts'
 import { type Outlet, outletsOf, startOutlet, stepNames } from './steps.ts'
 
-export const ENTRY_ID = 'entry'
+const ENTRY_ID = 'entry'
 
 /** A way back is named and not drawn, as its line would cross the steps in between. */
 export type Course = 'onward' | 'back' | 'end' | 'nowhere'

@@ -2,6 +2,7 @@ import { CopyIcon, PauseIcon, PencilIcon, PlayIcon, RocketIcon, SquareFillIcon }
 import { type ReactNode, useState } from 'react'
 import { post } from '../../api/client.ts'
 import { useAction } from '../../api/use-action.ts'
+import { refresh } from '../../api/use-api.ts'
 import { Button, LinkButton } from '../../ui/controls.tsx'
 import { ConfirmButton } from '../../ui/dialog.tsx'
 import { counted } from '../../ui/format.ts'
@@ -21,6 +22,8 @@ export function JourneyActions({ journey, definition }: ActionsProps): ReactNode
   const { name, state, origin, counts } = journey
   const hasDraft = useDrafts()?.some((draft) => draft.name === name)
   const order = (verb: string): Promise<unknown> => post(journeyRoute(name, [verb]))
+  /** The button goes with the state, and its dialog must be open until then to pass the focus on. */
+  const change = (verb: string): Promise<unknown> => order(verb).then(refresh)
   const isPaused = state === 'PAUSED'
   const pausing = useAction(() =>
     order(isPaused ? 'resume' : 'pause').catch((error: Error) => toast('bad', error.message)),
@@ -35,7 +38,7 @@ export function JourneyActions({ journey, definition }: ActionsProps): ReactNode
           question={state === 'DRAFT' ? `Publish ${name}?` : `Begin ${name} anew?`}
           consequence="From now on people enter it, and get its messages."
           verb="Publish"
-          onConfirm={() => order('publish')}
+          onConfirm={() => change('publish')}
         >
           {state === 'DRAFT' ? 'Publish' : 'Begin anew'}
         </ConfirmButton>
@@ -54,7 +57,7 @@ export function JourneyActions({ journey, definition }: ActionsProps): ReactNode
             question={`Stop ${name}?`}
             consequence={`Nobody enters any more, and the journey ends for good for ${counted(counts.active, 'person who is', 'people who are')} on their way. To hold them where they are, pause it instead.`}
             verb="Stop the journey"
-            onConfirm={() => order('stop')}
+            onConfirm={() => change('stop')}
           >
             Stop
           </ConfirmButton>
