@@ -1,16 +1,12 @@
-import { parser } from 'mqtt-packet'
 import { describe, expect, test } from 'vitest'
 import { Dice } from '../../model/testing/dice.ts'
-import { Cursor } from './cursor.ts'
-import { decode } from './decode.ts'
 import { encode } from './encode.ts'
-import { type Packet, type Publish, Reason, Refusal, type Version } from './packets.ts'
+import { type Packet, type Publish, Reason, type Version } from './packets.ts'
 import { CONNECT_BYTES_MAX, PacketReader } from './reader.ts'
-import { encodeByOracle } from './testing/oracle.ts'
 import { RandomPackets } from './testing/random-packets.ts'
+import { connected, decodeAll, LIMIT, read } from './testing/reading.ts'
 
 const { malformedPacket, protocolError, packetTooLarge } = Reason
-const LIMIT = 2 ** 20
 const PUBLISH: Publish = {
   type: 'publish',
   topic: 'a',
@@ -31,133 +27,7 @@ function framed(text: string): Buffer {
   return Buffer.from([bytes[0] as number, bytes.length - 1, ...bytes.subarray(1)])
 }
 
-function decodeAll(bytes: Buffer, version: Version): Packet {
-  return decode(new Cursor(bytes, 0, bytes.length), { version })
-}
-
-function connected(version: Version, limit = LIMIT): PacketReader {
-  const reader = new PacketReader(limit)
-  reader.push(
-    encode({ type: 'connect', version, clientId: '', cleanStart: true, keepAliveSeconds: 0 }, version),
-  )
-  reader.next()
-  return reader
-}
-
-/** Any error but a refusal fails the test. */
-function read(reader: PacketReader, ...chunks: Buffer[]): { packets: Packet[]; refusal?: Refusal } {
-  const packets: Packet[] = []
-  try {
-    for (const chunk of chunks) {
-      reader.push(chunk)
-      for (let packet = reader.next(); packet; packet = reader.next()) packets.push(packet)
-    }
-    return { packets }
-  } catch (error) {
-    if (error instanceof Refusal) return { packets, refusal: error }
-    throw error
-  }
-}
-
-function cut(dice: Dice, bytes: Buffer): Buffer[] {
-  const chunks: Buffer[] = []
-  for (let start = 0, size = 0; start < bytes.length; start += size) {
-    size = dice.below(dice.pick([2, 4, 40, 4000]))
-    chunks.push(bytes.subarray(start, start + size))
-  }
-  return chunks
-}
-
-/** As text with sorted fields, since `toEqual` takes long over buffers. */
-function comparable(value: object): string {
-  return JSON.stringify(value, function (this: Record<string, unknown>, name, item) {
-    const original = this[name]
-    if (Buffer.isBuffer(original)) return original.toString('hex')
-    return item?.constructor === Object
-      ? Object.fromEntries(
-          Object.keys(item)
-            .sort()
-            .map((key) => [key, item[key]]),
-        )
-      : item
-  })
-}
-
-function parseByOracle(bytes: Buffer, version: Version): object {
-  const oracle = parser({ protocolVersion: version })
-  let parsed = {}
-  oracle.on('packet', ({ length, ...packet }) => {
-    parsed = packet
-  })
-  oracle.parse(bytes)
-  return parsed
-}
-
 describe.each([3, 4, 5] as const)('at protocol level %i', (version) => {
-  test('reads what mqtt-packet writes, and writes what it reads', () => {
-    for (let seed = 0; seed < 120; seed++) {
-      const random = new RandomPackets(new Dice(seed), version)
-      for (const packet of [random.connect(), random.fromClient(), random.fromServer()]) {
-        const theirs = encodeByOracle(packet, version)
-        const ours = encode(packet, version)
-        expect(comparable(decodeAll(theirs, version)), `seed ${seed}`).toBe(comparable(packet))
-        // It writes reason codes of 0 and empty properties, which may be left out.
-        if (!ours.equals(theirs)) {
-          expect(parseByOracle(ours, version), `seed ${seed}`).toEqual(parseByOracle(theirs, version))
-        }
-      }
-    }
-  })
-
-  test('reads the same packets however the bytes are cut', () => {
-    for (let seed = 0; seed < 40; seed++) {
-      const dice = new Dice(seed)
-      const random = new RandomPackets(dice, version)
-      const packets = [random.connect(), ...dice.list(1, 12, () => random.fromClient())]
-      const bytes = Buffer.concat(packets.map((packet) => encode(packet, version)))
-      const reader = new PacketReader(LIMIT)
-      expect(comparable(read(reader, ...cut(dice, bytes))), `seed ${seed}`).toBe(comparable({ packets }))
-      expect([reader.version, reader.unreadBytes]).toEqual([version, 0])
-    }
-  })
-
-  test('refuses a mutated packet, or reads one that it can write and read again', () => {
-    const outcomes = new Set<number | 'read'>()
-    for (let seed = 0; seed < 1500; seed++) {
-      const dice = new Dice(seed)
-      const random = new RandomPackets(dice, version)
-      const isFirst = dice.chance(30)
-      const bytes = encode(isFirst ? random.connect() : random.fromClient(), version)
-      for (let count = dice.below(3); count >= 0; count--) {
-        bytes[dice.below(Math.min(bytes.length, dice.pick([12, 200])))] = dice.pick([
-          0,
-          35,
-          255,
-          dice.below(256),
-        ])
-      }
-      const reader = isFirst ? new PacketReader(LIMIT) : connected(version)
-      const { packets, refusal } = read(reader, bytes)
-      if (refusal) outcomes.add(refusal.reason)
-      for (const packet of packets) {
-        const again = decodeAll(encode(packet, reader.version), reader.version)
-        expect(comparable(again), `seed ${seed}`).toBe(comparable(packet))
-        outcomes.add('read')
-      }
-    }
-    outcomes.delete(Reason.topicAliasInvalid)
-    outcomes.delete(packetTooLarge)
-    expect(outcomes).toEqual(
-      new Set([
-        'read',
-        malformedPacket,
-        protocolError,
-        Reason.unsupportedProtocolVersion,
-        Reason.topicNameInvalid,
-      ]),
-    )
-  })
-
   test('waits for the rest of a CONNECT, and refuses one whose length cuts it short', () => {
     for (let seed = 0; seed < 100; seed++) {
       const dice = new Dice(seed)

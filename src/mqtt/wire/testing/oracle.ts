@@ -1,4 +1,4 @@
-import { generate, type Packet as OraclePacket } from 'mqtt-packet'
+import { generate, type Packet as OraclePacket, parser } from 'mqtt-packet'
 import type { UserProperties } from '../../message.ts'
 import type { Packet, Properties, Version } from '../packets.ts'
 
@@ -18,6 +18,19 @@ export function encodeByOracle(packet: Packet, version: Version): Buffer {
     properties: 'properties' in packet ? propertiesOf(packet.properties) : undefined,
   }
   return generate({ ...packet, ...common, ...fieldsOf(packet) } as OraclePacket, { protocolVersion: version })
+}
+
+/** What mqtt-packet makes of one packet. It throws if that refuses the bytes. */
+export function parseByOracle(bytes: Buffer, version: Version): object {
+  const oracle = parser({ protocolVersion: version })
+  let parsed: object | undefined
+  oracle.on('packet', ({ length, ...packet }) => {
+    parsed = packet
+  })
+  // It refuses an AUTH without a reason code, which section 3.15.2.1 of the standard allows.
+  oracle.parse(bytes.toString('hex') === 'f000' ? Buffer.from('f0020000', 'hex') : bytes)
+  if (parsed) return parsed
+  throw new Error(`mqtt-packet finds no packet in ${bytes.toString('hex')}`)
 }
 
 function fieldsOf(packet: Packet): object {

@@ -42,3 +42,7 @@ test.each([
 ])('whether m/no.{id}/state may match %s', (filter, may) => {
   expect(new Template('m/no.{id}/state').mayMatch(filter)).toBe(may)
 })
+
+test('an empty value does not make a system topic', () => {
+  expect(() => new Template('{a}$SYS/x').fill('{"a":""}', '{}')).toThrow('or begin with "$"')
+})

@@ -1,3 +1,4 @@
+import { escapePattern } from '../../../model/escape-pattern.ts'
 import { isNumber } from '../../../model/exact-number.ts'
 import { parseJson, stringifyJson } from '../../../model/json.ts'
 import { fieldText } from '../../../model/json-text.ts'
@@ -56,16 +57,17 @@ export class Template {
   /** Both are the text of an object. A field that the record lacks is taken from the key. Throws an `Unpublishable`. */
   fill(record: string, key: string): string {
     const topic = this.#parts.map((part, at) => (at % 2 === 0 ? part : levelOf(part, record, key))).join('')
-    if (isTopicName(topic)) return topic
+    // An empty value can bring a `$` of the template to the front.
+    if (isTopicName(topic) && !topic.startsWith('$')) return topic
     throw new Unpublishable(
-      `The topic "${this.text}" would be empty, longer than ${TOPIC_BYTES_MAX} bytes or not Unicode. Correct the record.`,
+      `The topic "${this.text}" would be empty, longer than ${TOPIC_BYTES_MAX} bytes or not Unicode, or begin with "$". Correct the record.`,
     )
   }
 }
 
 function mayBe(level: string, text: string): boolean {
   const plain = level.split(PLACEHOLDER).filter((_, at) => at % 2 === 0)
-  return new RegExp(`^${plain.map((part) => part.replace(/[^\w]/g, '\\$&')).join('.*')}$`, 's').test(text)
+  return new RegExp(`^${plain.map(escapePattern).join('.*')}$`, 's').test(text)
 }
 
 function levelOf(field: string, record: string, key: string): string {
