@@ -120,3 +120,19 @@ test('at the bound, what has expired makes room, or else what was used longest a
   const late = store.add('late', 100)
   expect([used, unused, late].map((key) => store.use(key))).toEqual(['used', undefined, 'late'])
 })
+
+test('a request with very many faults is refused for the first of them', async () => {
+  const client = await (await serve()).client.logIn()
+  const refusal = async (params: object): Promise<string> =>
+    (await client.ask('createIntegrationTable', { tableName: 't', ...params })).errorMessage
+  const fields = [{ name: 'a', type: 'bit' }, ...Array(9999).fill(1)]
+  expect((await refusal({ fields })).match(/params\.fields\.\d+/g)).toEqual(['params.fields.1'])
+  expect(await refusal({ fields: [...fields, 1] })).toContain('params.fields: expected at most 10000 items')
+  const unknown = Object.fromEntries(Array.from({ length: 1000 }, (_, at) => [`k${at}`, 1]))
+  expect(await refusal(unknown)).toContain('"k0" is not a known key')
+  const step = {
+    transformStepMethod: 'jsonToTableFields',
+    mapOfPropertiesToFields: Array(100).fill({ recordPath: 'source_payload.a', fieldName: 'a' }),
+  }
+  expect((await refusal({ transformSteps: [step, step] })).match(/has no field "a"/g)).toHaveLength(50)
+})

@@ -9,9 +9,9 @@ import { bytesOf, type Cell, jsonTextOf } from '../../tables/records/cells.ts'
 import type { FieldSpec } from '../../tables/records/fields.ts'
 import type { StoredRecord } from '../../tables/records/reader.ts'
 import type { Column, Result } from '../../tables/sql/protocol.ts'
-import { badParams, choice, shape } from './params.ts'
+import { badParams, choice, list, shape } from './params.ts'
 
-const fieldNames = z.array(z.string().max(256)).max(1000).optional()
+const fieldNames = list(z.string().max(256), 1000).optional()
 const noPaths = z.array(z.unknown()).max(0, { error: 'expected none. Select paths with SQL' }).optional()
 
 export const binaryFormat = choice(['hex', 'base64', 'byteArray'])

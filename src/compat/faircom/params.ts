@@ -8,6 +8,9 @@ import { foldName } from '../../tables/catalog/table.ts'
 import { DATABASE_NAME, OWNER_NAME } from '../../tables/records/fields.ts'
 
 const PROBLEMS_MAX = 5
+const LIST_ITEMS_MAX = 10_000
+/** More than any shape has, with its synonyms. */
+const KEYS_MAX = 40
 
 /** For some names, the others that mean the same. */
 export type Synonyms<Name extends PropertyKey> = { readonly [name in Name]?: readonly string[] }
@@ -16,16 +19,31 @@ export type Synonyms<Name extends PropertyKey> = { readonly [name in Name]?: rea
 export function shape<Shape extends z.ZodRawShape>(fields: Shape, synonyms: Synonyms<keyof Shape> = {}) {
   const tidied = (value: unknown): unknown => {
     if (!isObject(value)) return value
-    const given = Object.fromEntries(Object.entries(value).filter(([, each]) => each !== null))
+    // Of so many keys some are unknown, and it would take long to word a refusal for each.
+    const keys = Object.keys(value).filter((key) => value[key] !== null)
+    const given = Object.fromEntries(keys.slice(0, KEYS_MAX).map((key) => [key, value[key]]))
     for (const [name, others = []] of Object.entries(synonyms)) {
       const other = others.find((key) => key in given)
       if (other === undefined || name in given) continue
-      given[name] = given[other] as Json
+      given[name] = given[other]
       delete given[other]
     }
     return given
   }
   return z.preprocess(tidied, z.strictObject(fields))
+}
+
+/** Its length is checked before its items, and those only up to the first that is wrong, so that a refusal is quick. */
+export function list<Item>(item: ZodType<Item>, itemsMax = LIST_ITEMS_MAX): ZodType<Item[]> {
+  return z.preprocess((value, { issues }) => {
+    if (!Array.isArray(value)) return value
+    if (value.length > itemsMax) {
+      issues.push({ code: 'custom', message: `expected at most ${itemsMax} items`, input: value })
+      return []
+    }
+    const wrongAt = value.findIndex((each) => !item.safeParse(each).success)
+    return wrongAt === -1 ? value : value.slice(0, wrongAt + 1)
+  }, z.array(item))
 }
 
 export function choice<const Name extends string>(

@@ -2,8 +2,9 @@
 
 import { z } from 'zod'
 import { FIELD_TYPES } from '../../tables/records/fields.ts'
+import { MAPPINGS_MAX, STEPS_MAX } from '../../tables/steps/plan.ts'
 import type { Step } from '../../tables/steps/step.ts'
-import { badParams, choice, databaseName, ownerName, placeFields, shape } from './params.ts'
+import { badParams, choice, databaseName, list, ownerName, placeFields, shape } from './params.ts'
 
 /** The keys that each method needs. It takes none of the others'. */
 const NEEDS = {
@@ -26,13 +27,13 @@ const step = shape({
   transformStepName: z.string().optional(),
   transformStepService: choice(['v8TransformService', '']).optional(),
   codeName: z.string().optional(),
-  mapOfPropertiesToFields: z.array(mapping).optional(),
+  mapOfPropertiesToFields: list(mapping, MAPPINGS_MAX).optional(),
   targetTableName: z.string().optional(),
   targetDatabaseName: databaseName,
   targetOwnerName: ownerName,
 })
 
-export const transformSteps = z.array(step).optional()
+export const transformSteps = list(step, STEPS_MAX).optional()
 
 /** Throws a `MillraceError`. */
 export function stepsOf(given: z.output<typeof transformSteps>): Step[] | undefined {

@@ -76,7 +76,7 @@ export class Intake {
   async insert(name: string, records: readonly Values[], topic?: string): Promise<number[]> {
     const { file, registry, appender } = this.#parts
     const table = registry.catalog.get(name)
-    if (records.length > INSERT_RECORDS_MAX) throw tooMany(records.length)
+    checkInsertSize(records.length)
     if (topic !== undefined && !isTopicName(topic)) throw badTopic(topic)
     const found = topic === undefined ? undefined : registry.catalog.route(topic)
     const route = found?.table === table ? found : routeTo(table)
@@ -186,9 +186,10 @@ function notWritable({ name }: Field): MillraceError {
   })
 }
 
-function tooMany(count: number): MillraceError {
+export function checkInsertSize(count: number): void {
+  if (count <= INSERT_RECORDS_MAX) return
   const cause = `one insert takes at most ${INSERT_RECORDS_MAX} records, and this has ${count}.`
-  return new MillraceError('too-large', {
+  throw new MillraceError('too-large', {
     code: 'too-many-records',
     cause,
     fix: 'Insert them in several calls.',

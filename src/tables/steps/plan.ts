@@ -27,11 +27,13 @@ export interface StepsNeeds {
   readonly targets: ReadonlyMap<string, readonly FieldSpec[]>
 }
 
-const STEPS_MAX = 100
-const MAPPINGS_MAX = 1000
+export const STEPS_MAX = 100
+export const MAPPINGS_MAX = 1000
+/** Each may cost a search for a similar name. */
+const FAULTS_MAX = 50
 const DOCUMENT_TYPES = ['json', 'variant', 'char', 'varchar', 'lvarchar']
 
-/** Reports all that is wrong with a table's steps. Paths begin with the step's place in the list. */
+/** Reports the first faults of a table's steps. Paths begin with the step's place in the list. */
 export function planSteps(table: Outline, context: StepsContext, report: Report): StepsNeeds {
   const planner = new Planner(table, context)
   for (const [at, step] of table.steps.slice(0, STEPS_MAX).entries())
@@ -48,6 +50,7 @@ class Planner {
   readonly #own: Fields
   /** By their folded names. */
   readonly #targets = new Map<string, Fields>()
+  #faults = 0
 
   constructor(table: Outline, context: StepsContext) {
     this.#context = context
@@ -59,7 +62,11 @@ class Planner {
     return { fields: this.#own.added, targets }
   }
 
-  add(step: Step, report: Report): void {
+  add(step: Step, reportAll: Report): void {
+    const report: Report = (finding) => {
+      if (!finding.warning) this.#faults++
+      reportAll(finding)
+    }
     if (step.method === 'javascript') {
       if ('package' in step.code && this.#context.hasPackage?.(step.code.package) === false) {
         const cause = `there is no code package ${JSON.stringify(step.code.package)}.`
@@ -74,11 +81,15 @@ class Planner {
     }
     if (step.method === 'jsonToDifferentTableFields') this.#addInsert(step, report)
     else
-      for (const mapping of step.map) {
+      for (const mapping of this.#untilTooWrong(step.map)) {
         const reportHere = reportUnder(report, mapping.field)
         if (step.method === 'jsonToTableFields') this.#addRead(mapping, this.#own, isSettable, reportHere)
         else this.#addWrite(mapping, reportHere)
       }
+  }
+
+  *#untilTooWrong(mappings: readonly Mapping[]): Iterable<Mapping> {
+    for (const mapping of mappings) if (this.#faults < FAULTS_MAX) yield mapping
   }
 
   #addInsert({ table: name, map, addsFields }: Extract<Step, { table: string }>, report: Report): void {
@@ -94,7 +105,7 @@ class Planner {
       const key = foldName(outline?.name ?? name)
       const target = this.#targets.get(key) ?? new Fields(name, outline?.fields ?? this.#own.standard)
       this.#targets.set(key, target)
-      for (const mapping of map) {
+      for (const mapping of this.#untilTooWrong(map)) {
         const type = mapping.type ?? (addsFields && !target.find(mapping.field) ? 'variant' : undefined)
         this.#addRead({ ...mapping, type }, target, isWritable, reportUnder(report, 'fields', mapping.field))
       }

@@ -2,7 +2,7 @@ import { z } from 'zod'
 import type { JsonObject } from '../../../model/json.ts'
 import type { PackageSpec, PackageSummary } from '../../../tables/steps/packages.ts'
 import { action } from '../action.ts'
-import { choice, json, listed, listingFields, PLACE, placeFields } from '../params.ts'
+import { choice, json, list, listed, listingFields, PLACE, placeFields } from '../params.ts'
 
 const STATUSES = ['developing', 'testing', 'active', 'deprecated', 'inactive', 'deleted'] as const
 const INACTIVE: readonly unknown[] = ['inactive', 'deleted']
@@ -39,8 +39,8 @@ const listCodePackages = action(
   {
     ...placeFields,
     ...listingFields,
-    codeTypeFilter: z.array(z.string()).default([]),
-    statusFilter: z.array(choice(STATUSES)).default([]),
+    codeTypeFilter: list(z.string()).default([]),
+    statusFilter: list(choice(STATUSES)).default([]),
     includeDeactivatedCode: z.boolean().default(false),
   },
   (params, { engine }) => {
@@ -57,7 +57,7 @@ const listCodePackages = action(
 )
 
 const describeCodePackages = action(
-  { ...placeFields, codeNames: z.array(z.string()), codeFormat },
+  { ...placeFields, codeNames: list(z.string()), codeFormat },
   ({ codeNames }, { engine }) => {
     const packages = [...new Set(codeNames)].map((name) => engine.packages.get(name))
     return {

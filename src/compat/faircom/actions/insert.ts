@@ -3,10 +3,10 @@ import { isObject, type Json } from '../../../model/json.ts'
 import { breathe } from '../../../runtime/breathe.ts'
 import type { Table } from '../../../tables/catalog/table.ts'
 import { isBinary } from '../../../tables/records/cells.ts'
-import type { Values } from '../../../tables/records/intake.ts'
+import { checkInsertSize, type Values } from '../../../tables/records/intake.ts'
 import { action } from '../action.ts'
 import { binaryFormat, cellsOf, columnsOf, type Format, pageText, RowWriter } from '../format.ts'
-import { badParams, choice, placeFields, requireDistinct } from '../params.ts'
+import { badParams, choice, list, placeFields, requireDistinct } from '../params.ts'
 
 /** The reply shows so many of the new records. */
 const SHOWN_MAX = 1000
@@ -15,7 +15,7 @@ const insertFields = {
   ...placeFields,
   tableName: z.string(),
   dataFormat: choice(['objects', 'arrays', 'autoDetect']).default('autoDetect'),
-  fieldNames: z.array(z.string()).optional(),
+  fieldNames: list(z.string()).optional(),
   binaryFormat: binaryFormat.optional(),
   sourceData: z.custom<Json[]>(Array.isArray, { error: 'expected a list of records' }),
   topic: z.string().optional(),
@@ -28,6 +28,7 @@ const insertRecords = action(insertFields, async (params, { engine, session, for
   const target = catalog.get(params.tableName)
   // Options that are wrong must be refused before anything is stored.
   new RowWriter(columnsOf(target), format)
+  checkInsertSize(params.sourceData.length)
   const records: Values[] = []
   for (const [at, record] of params.sourceData.entries()) {
     const place = `params.sourceData.${at}`

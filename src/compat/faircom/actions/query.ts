@@ -7,7 +7,7 @@ import { QueryWalk, TableWalk, type Walk } from '../../../tables/sql/walks.ts'
 import { type ActionContext, action, type Outcome } from '../action.ts'
 import type { Cursor } from '../cursors.ts'
 import { pageText } from '../format.ts'
-import { badParams, choice, json, pagingFields, placeFields, shape } from '../params.ts'
+import { badParams, choice, json, list, pagingFields, placeFields, shape } from '../params.ts'
 
 const ALL = Number.MAX_SAFE_INTEGER
 /** A cursor keeps its parameters in memory. */
@@ -50,7 +50,7 @@ const getRecordsUsingSQL = action(
   {
     ...readingFields,
     sql: z.string(),
-    sqlParams: z.array(shape({ name: z.string(), value: json.default(null) })).default([]),
+    sqlParams: list(shape({ name: z.string(), value: json.default(null) })).default([]),
     sqlForwardOnly: z.boolean().optional(),
   },
   (params, context) => {

@@ -12,6 +12,7 @@ import {
   choice,
   databaseName,
   json,
+  list,
   listed,
   listingFields,
   PLACE,
@@ -46,7 +47,7 @@ const tableFields = {
 }
 
 const createIntegrationTable = action(
-  { ...tableFields, fields: z.array(newField).default([]) },
+  { ...tableFields, fields: list(newField).default([]) },
   async (params, { engine }) => {
     const alteration = { ...alterationOf(params), fields: specsOf(params.fields) }
     await engine.file.write(() => engine.editor.create(params.tableName, alteration))
@@ -58,8 +59,8 @@ const alterIntegrationTable = action(
   {
     ...tableFields,
     newTableName: z.string().optional(),
-    addFields: z.array(newField).default([]),
-    alterFields: z.array(changedField).default([]),
+    addFields: list(newField).default([]),
+    alterFields: list(changedField).default([]),
     rebuildTable: z.boolean().optional(),
   },
   (params, { engine }) =>
@@ -87,7 +88,7 @@ const listIntegrationTables = action(
 )
 
 const describeIntegrationTables = action(
-  { ...placeFields, tables: z.array(shape({ ...placeFields, tableName: z.string() })).optional() },
+  { ...placeFields, tables: list(shape({ ...placeFields, tableName: z.string() })).optional() },
   ({ tables }, { engine }) => {
     const distinct = new Set(
       tables?.map(({ tableName }) => engine.catalog.get(tableName)) ?? engine.catalog.tables,
@@ -97,7 +98,7 @@ const describeIntegrationTables = action(
 )
 
 const deleteIntegrationTables = action(
-  { ...placeFields, tableNames: z.array(z.string()) },
+  { ...placeFields, tableNames: list(z.string()) },
   async ({ tableNames }, { engine }) => {
     await engine.file.write(() => {
       const tables = new Set(tableNames.flatMap((name) => engine.catalog.find(name) ?? []))

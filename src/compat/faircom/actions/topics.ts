@@ -4,7 +4,7 @@ import { isTopicName } from '../../../mqtt/topic.ts'
 import { type Catalog, type Route, routeTo } from '../../../tables/catalog/catalog.ts'
 import { PAYLOAD } from '../../../tables/records/fields.ts'
 import { action } from '../action.ts'
-import { choice, listed, listingFields, PLACE, placeFields } from '../params.ts'
+import { choice, list, listed, listingFields, PLACE, placeFields } from '../params.ts'
 import { describeRetention, retentionFields, retentionOf } from '../retention.ts'
 
 const configureTopic = action(
@@ -46,7 +46,7 @@ const listTopics = action(
   },
 )
 
-const describeTopics = action({ topics: z.array(z.string()) }, ({ topics }, { engine }) => ({
+const describeTopics = action({ topics: list(z.string()) }, ({ topics }, { engine }) => ({
   data: [...new Set(topics)].map((name) => ({ name, persistence: settingsOf(engine.catalog, name) })),
 }))
 

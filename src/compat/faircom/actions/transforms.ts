@@ -5,7 +5,7 @@ import type { Engine } from '../../../tables/engine.ts'
 import { AT_ONCE_MAX, type Progress } from '../../../tables/steps/jobs.ts'
 import { action } from '../action.ts'
 import { cellsOf, columnsOf, RowWriter } from '../format.ts'
-import { badParams, choice, placeFields } from '../params.ts'
+import { badParams, choice, list, placeFields } from '../params.ts'
 import { stepsOf, transformSteps } from '../steps.ts'
 
 const SCOPES = ['firstRecord', 'lastRecord', 'specificRecords', 'allRecords', 'stop'] as const
@@ -29,7 +29,7 @@ const ID_LISTS = [
 /** With `numberFormat: string`, ids reach a client as text. */
 const id = z.preprocess((value) => (typeof value === 'string' ? Number(value) : value), z.int().min(1))
 
-const recordsFields = { ...placeFields, tableName: z.string(), ids: z.array(id).min(1).optional() }
+const recordsFields = { ...placeFields, tableName: z.string(), ids: list(id).optional() }
 
 const testIntegrationTableTransformSteps = action(
   {
