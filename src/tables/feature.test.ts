@@ -41,6 +41,11 @@ describe('the settings', () => {
     await expect(loadSettings({ tables })).rejects.toThrow(reason)
   })
 
+  test('refuse a table that is too wide', async () => {
+    const fields = Object.fromEntries(Array.from({ length: 980 }, (_, at) => [`f${at}`, 'bit']))
+    await expect(loadSettings({ tables: { t: { fields } } })).rejects.toThrow('too-many-fields')
+  })
+
   test('are described, with a warning if no broker serves the topics', async () => {
     const steps = [{ jsonToTableFields: { c: { path: 'source_payload.c', type: 'double' } } }]
     const t = { ...READINGS, key: 'Machine', steps, output: 'c', retention: '6mo' }

@@ -174,3 +174,9 @@ test('check names all that is wrong with the section', async () => {
   const problems = await new Site({ mqtt: { host: '0.0.0.0', publish } }).problems()
   expect(problems.map(({ code }) => code)).toEqual(['no-credentials', 'bad-name', 'bad-topic'])
 })
+
+test('a client of MQTT 3.1 is listed as such', async () => {
+  const running = await new Site({ mqtt: { port: 0 } }).run()
+  await connected(running, { clientId: 'old', protocolVersion: 3, protocolId: 'MQIsdp' })
+  expect(await all(running.millrace.clients())).toMatchObject([{ id: 'old', protocol: '3.1' }])
+})
