@@ -100,3 +100,12 @@ test('a token works on another worker, until it expires or the secret changes', 
   expect(other.holderOf(token.replace(`.${TOKEN_LIFE_MS}.`, `.${2 * TOKEN_LIFE_MS}.`), 0)).toBeUndefined()
   expect(new Clients({ shop: CLIENTS.till }).holderOf(token, 0)).toBeUndefined()
 })
+
+test('a call with too many records is refused whole, and brackets in a text do not count', async () => {
+  const { rig, post } = await open()
+  const call = (data: string) => post(`{"entrySourceCode":"crm","data":[${data}]}`)
+  await expect(call(`${'{},'.repeat(100_000)}{}`)).rejects.toThrow('more than 100000 records')
+  await expect(call(`${'[],'.repeat(1_000_000)}[]`)).rejects.toThrow('more than 1000000 objects and lists')
+  await call(JSON.stringify({ email: 'a', note: `"${'['.repeat(1_000_001)}` }))
+  expect(await rig.payloads('STREAMING_IMPORT')).toHaveLength(1)
+})

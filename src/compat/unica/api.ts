@@ -12,6 +12,10 @@ import { Clients, TOKEN_LIFE_MS } from './clients.ts'
 
 const TOKEN_HEADERS = ['authorization', 'token', 'x-auth-token', 'm_tokenid']
 
+/** A call is read whole and committed whole, and a small record takes a hundred times its length in memory. */
+const RECORDS_MAX = 100_000
+const CONTAINERS_MAX = 1_000_000
+const [QUOTE, BACKSLASH, BRACE, BRACKET] = Buffer.from('"\\{[')
 const NO_CLIENTS = refusal(
   403,
   'no-clients',
@@ -81,13 +85,32 @@ function dataIn(body: Buffer): { source: string; records: JsonObject[] } {
       cause,
       fix: 'Send {"entrySourceCode": "…", "data": [{…}]}.',
     })
+  if (containersIn(body) > CONTAINERS_MAX) throw tooMany(`${CONTAINERS_MAX} objects and lists`)
   const value = isUtf8(body) ? jsonIn(new TextDecoder().decode(body)) : undefined
   if (!isObject(value)) throw refuse('the body is not a JSON object in UTF-8.')
   const source = looseField(value, 'entrySourceCode') ?? looseField(value, 'entrySourceId')
   const records = [looseField(value, 'data')].flat()
   if (typeof source !== 'string' || source === '') throw refuse('entrySourceCode is missing, or is not text.')
   if (!records.every(isObject)) throw refuse('data is missing, or holds something other than objects.')
+  if (records.length > RECORDS_MAX) throw tooMany(`${RECORDS_MAX} records`)
   return { source, records }
+}
+
+/** Without parsing it. */
+function containersIn(json: Buffer): number {
+  let count = 0
+  for (let at = 0, isQuoted = false; at < json.length; at++) {
+    const byte = json[at]
+    if (byte === BACKSLASH) at++
+    else if (byte === QUOTE) isQuoted = !isQuoted
+    else if (!isQuoted && (byte === BRACE || byte === BRACKET)) count++
+  }
+  return count
+}
+
+function tooMany(limit: string): MillraceError {
+  const fix = 'Send the records in several calls, or import them as a file.'
+  return new MillraceError('too-large', { code: 'too-large', cause: `the body has more than ${limit}.`, fix })
 }
 
 function refusal(status: number, error: string, message: string): OpenReply {
