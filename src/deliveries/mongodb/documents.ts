@@ -6,7 +6,7 @@ import { bsonOf, keyBsonOf, microsOf } from './values.ts'
 export const MICROS = '_variationMicros'
 
 /** Holds a record's `_id` wherever that is not the key of an upsert, and so need not be unique or constant. */
-export const SOURCE_ID = '_sourceId'
+const SOURCE_ID = '_sourceId'
 
 /** A map, because an object would reorder some names, and give others a meaning. */
 export type Fields = Map<string, unknown>

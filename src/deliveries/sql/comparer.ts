@@ -3,10 +3,10 @@ import { groupBy } from '../../model/group-by.ts'
 import { parseJson } from '../../model/json.ts'
 import type { Discrepancy } from '../audit.ts'
 import { type Row, unlessRefused } from '../destination.ts'
-import { despiteFaults } from '../halving.ts'
-import { isMisfit, type Plan } from './dialect.ts'
+import type { Plan } from './dialect.ts'
 import { isNumeral, isString, textOf } from './fit.ts'
 import type { Layouts } from './layouts.ts'
+import { butForMisfits } from './misfits.ts'
 import { printedJson, type Reading, type Selected, type Selection } from './reading.ts'
 import { Steps } from './steps.ts'
 import type { Column } from './table.ts'
@@ -135,12 +135,4 @@ function areSame(fitted: string, stored: string, column: Column): boolean {
 function respelt(json: string, column: Column): string {
   if (json === 'true' || json === 'false') return json
   return printedJson(isString(json) ? textOf(json) : json, column)
-}
-
-/** A value that its column cannot hold is in no row, and must not fail the look-up of the others. */
-function butForMisfits<Item, Result>(
-  items: readonly Item[],
-  lookUp: (items: readonly Item[]) => Promise<Result[]>,
-): Promise<Result[]> {
-  return despiteFaults(items, lookUp, isMisfit, () => [])
 }

@@ -1,4 +1,4 @@
-import { Refused } from '../destination.ts'
+import type { Refused } from '../destination.ts'
 import type { Grammar } from './grammar.ts'
 import type { Column, Place, Table } from './table.ts'
 
@@ -77,11 +77,6 @@ export class Failure extends Error {
 
 export function isFault(error: unknown, ...faults: Fault[]): error is Failure {
   return error instanceof Failure && faults.includes(error.fault)
-}
-
-/** Whether it says that some value does not fit its column. */
-export function isMisfit(error: unknown): boolean {
-  return error instanceof Refused || isFault(error, 'Data type', 'Data validation')
 }
 
 export function tableChanged(): Failure {

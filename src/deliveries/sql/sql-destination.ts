@@ -1,11 +1,11 @@
 import { setTimeout } from 'node:timers/promises'
 import type { Audit, Auditable } from '../audit.ts'
 import { Outage, type Parcel, Refused, type Remark, type Row, type Target } from '../destination.ts'
-import { despiteFaults } from '../halving.ts'
-import { Failure, isFault, isMisfit } from './dialect.ts'
+import { Failure, isFault } from './dialect.ts'
 import { Keeper } from './keeper.ts'
 import type { Layouts } from './layouts.ts'
 import { Marks, POSITIONS } from './marks.ts'
+import { butForMisfits } from './misfits.ts'
 import type { ReadingDialect } from './reading.ts'
 import { nameRemarks, tableRemarks } from './remarks.ts'
 import { type AuditParts, SqlAudit } from './sql-audit.ts'
@@ -108,7 +108,7 @@ export class SqlDestination implements Auditable {
   /** A key that its columns cannot hold has no row. */
   #stored(layouts: Layouts, rows: readonly Row[]): Promise<string[]> {
     const lookUp = (some: readonly Row[]): Promise<string[]> => this.#writer.variations(layouts, some)
-    return despiteFaults(rows, lookUp, isMisfit, () => ['null'])
+    return butForMisfits(rows, lookUp, ['null'])
   }
 
   /** No row is refused for the sake of a table that is no longer as we knew it. */

@@ -2,7 +2,6 @@ import { counted } from '../../runtime/operation-parts.ts'
 import type { Findings } from '../../runtime/verify/verifier.ts'
 import type { Audit, Sighting } from '../audit.ts'
 import { type Destination, Refused, type Row } from '../destination.ts'
-import { despiteFaults } from '../halving.ts'
 
 export interface Repair {
   readonly row: Row
@@ -52,19 +51,23 @@ export class Mender {
     findings.notes.push({ code: 'repair-refused', cause })
   }
 
-  #butForRefused<Item>(
+  async #butForRefused<Item>(
     items: readonly Item[],
     write: (items: readonly Item[]) => Promise<void>,
   ): Promise<Item[]> {
-    return despiteFaults<Item, Item>(
-      items,
-      (some) => write(some).then(() => []),
-      (error) => error instanceof Refused,
-      (item, { message }) => {
+    try {
+      if (items.length > 0) await write(items)
+      return []
+    } catch (error) {
+      if (!(error instanceof Refused)) throw error
+      if (items.length === 1) {
         this.#refusals++
-        this.#reason = message
-        return [item]
-      },
-    )
+        this.#reason = error.message
+        return [...items]
+      }
+      const half = items.length >> 1
+      const first = await this.#butForRefused(items.slice(0, half), write)
+      return [...first, ...(await this.#butForRefused(items.slice(half), write))]
+    }
   }
 }

@@ -17,7 +17,8 @@ export interface Entry extends Expectation {
 
 const PAGE_ROWS = 500
 const PAGE_LENGTH = 2 * 2 ** 20
-const SHAPES_MAX = 1024
+/** Of the shapes that are remembered, in all. */
+const COLUMNS_MAX = 2 ** 16
 
 const SCHEMA = `
   CREATE TABLE entries (key TEXT PRIMARY KEY, entry TEXT NOT NULL);
@@ -33,6 +34,7 @@ export class Scratch {
   readonly #database = new TemporaryDatabase()
   /** Rows with the same columns share a shape, as destinations keep their work on it. */
   readonly #shapes = new Map<string, Shape>()
+  #columnCount = 0
 
   constructor() {
     this.#database.exec(SCHEMA)
@@ -162,7 +164,11 @@ export class Scratch {
     const entry: Entry = JSON.parse(text)
     const name = JSON.stringify(entry.row.shape)
     const shape = this.#shapes.get(name) ?? entry.row.shape
-    if (this.#shapes.size >= SHAPES_MAX) this.#shapes.clear()
+    if (shape === entry.row.shape) this.#columnCount += shape.columns.length
+    if (this.#columnCount > COLUMNS_MAX) {
+      this.#shapes.clear()
+      this.#columnCount = shape.columns.length
+    }
     this.#shapes.set(name, shape)
     return { ...entry, row: { ...entry.row, shape } }
   }
