@@ -37,6 +37,10 @@ export class StageRunner extends Runner {
     if (await this.#session?.worker.isOutdated?.()) await this.wrapUp()
     const session = this.#session ?? (await this.#open(stopping))
     if (!session) return NOT_YET_MS
+    const { isRemedy } = this.#stage
+    const hasFailed = (this.failure ?? session.progress.failure) !== undefined
+    const remedies = hasFailed && isRemedy ? (await this.#requested()).filter(isRemedy) : []
+    if (remedies.length > 0) return this.#replay(session, remedies, stopping)
     const urgency = session.worker.pending()
     if (urgency === 'first' || (urgency === 'alternate' && !this.#steppedLast)) return this.#step(session)
     const entries = await this.#requested()

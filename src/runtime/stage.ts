@@ -227,6 +227,8 @@ export interface Stage extends Placed {
   readonly gathering?: Gathering
   /** The most entries of the replay queue that it takes in a turn. */
   readonly replaysMax?: number | undefined
+  /** Whether this entry may end a failure, and so is then tried even before the work that is `first`. */
+  readonly isRemedy?: ((entry: QueueEntry) => boolean) | undefined
   /** Without it, all do. */
   readonly superseding?: Superseding | undefined
   /** Whether it would try this entry of the replay queue with another payload. Its stream keeps the original. */

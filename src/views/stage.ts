@@ -4,6 +4,7 @@ import { exchangeOf } from './cluster/updates.ts'
 import { hasRebuildWork, rebuildOf } from './rebuild/progress.ts'
 import { StateRow } from './state.ts'
 import { awaitableStreams } from './transactions.ts'
+import { isOrder } from './trust/order.ts'
 import { streamsOf, type View, type ViewLimits } from './view.ts'
 
 export function viewStage(view: View, limits: ViewLimits): Stage {
@@ -15,6 +16,7 @@ export function viewStage(view: View, limits: ViewLimits): Stage {
     // That a view waits for the rest of a transaction holds only while a source writes the stream.
     fingerprint: [view.fingerprint, limits.documentBytesMax, ...awaitableStreams(view)].join('/'),
     rebuild: (store) => rebuildOf(view, store),
+    isRemedy: isOrder,
   }
   if (view.sinkId !== undefined) {
     const open: Stage['open'] = async (surroundings, effects) =>

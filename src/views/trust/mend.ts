@@ -14,7 +14,7 @@ import { isDocumentKey, keyIn, objectIn, wrappedIn } from './damage.ts'
 import {
   type DocumentRepair,
   digestOf,
-  ORDER_SUBJECT,
+  isOrder,
   type Order,
   type RecordRepair,
   type Repair,
@@ -45,7 +45,6 @@ export async function mend(
   mending: Mending,
   effects: Effects,
 ): Promise<Mended | undefined> {
-  const isOrder = ({ subject }: QueueEntry): boolean => subject === ORDER_SUBJECT
   if (!entries.some(isOrder)) return undefined
   effects.postponed.push(...entries.filter((entry) => !isOrder(entry)).map(({ id }) => id))
   const repairs = entries

@@ -2,10 +2,15 @@
 
 import { hash } from 'node:crypto'
 import type { Variation } from '../../model/variation.ts'
+import type { QueueEntry } from '../../runtime/replay-queue.ts'
 import type { Row } from '../../storage/store.ts'
 
 /** Marks an entry whose context is an order. No document has this key. */
 export const ORDER_SUBJECT = 'repair'
+
+export function isOrder({ subject }: QueueEntry): boolean {
+  return subject === ORDER_SUBJECT
+}
 
 export interface RecordRepair {
   readonly kind: 'record'

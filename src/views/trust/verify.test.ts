@@ -6,7 +6,7 @@ import { verdictLines } from '../../runtime/verify/lines.ts'
 import type { Verdict } from '../../runtime/verify/verdict.ts'
 import type { Row, Table, Write } from '../../storage/store.ts'
 import { documentKey, documentValue, hashOfValue, writeMeta } from '../document-row.ts'
-import { openSite } from '../serving/testing/site.ts'
+import { openSite, scratchFolder } from '../serving/testing/site.ts'
 import type { Tables } from '../tables.ts'
 import { plan, stream } from '../testing/plan.ts'
 import type { Rig, Setup } from '../testing/rig.ts'
@@ -248,6 +248,37 @@ test('one repair revives a running view that fails on a record and on a total', 
   const { stages } = await millrace.verify({ repair: true })
   expect(stages).toMatchObject([{ state: 'mended', counts: { wrong: 2 }, notes: [] }])
   expect(await millrace.get({ view: 'view', key: 1 })).toEqual({ id: 1, orders: { spent: 6 } })
+})
+
+const UNLIKE = { on: { customerId: 'id' }, filter: { $ne: [{ foreign: ['total'] }, { local: ['id'] }] } }
+const SPENT = { on: { customerId: 'id' }, aggregate: { spent: { sum: 'total' } } }
+
+test.each([
+  ['a record that a filter must test', { join: { orders: UNLIKE } }, 'record'],
+  ['a total', { join: { orders: SPENT } }, 'running total'],
+] as const)('a repair revives a view that fails halfway through a change, on %s', async (_, own, harmed) => {
+  const streams = { customers: { key: 'id' }, orders: { key: 'id' } }
+  const settings = { streams, views: { view: { from: 'customers', ...own } } }
+  const folder = scratchFolder()
+  const first = await openSite(settings, folder)
+  await first.send('customers', { id: 1 })
+  await first.send('orders', { id: 7, customerId: 1, total: 5 })
+  const right = await first.millrace.get({ view: 'view', key: 1 })
+  const [{ view }, { storage }] = [first.project.context.views.named('view'), first.project.context.runtime]
+  const tables = await openBuilt(view, storage.store)
+  const row = await firstOf(
+    harmed === 'running total' ? (tables.totals as Table) : tables.of(view.nodes[1] as ViewNode),
+  )
+  await storage.commit({ writes: [{ ...row, value: 'junk' }], messages: [] })
+  await first.close()
+
+  const { millrace, send } = await openSite(settings, folder)
+  await send('customers', { id: 1, name: 'Ada' })
+  expect((await millrace.status()).stages).toMatchObject([{ state: 'failing' }])
+  const found = { differences: [{ subject: harmed }], notes: [{ code: 'failing' }] }
+  expect((await millrace.verify({})).stages).toMatchObject([found])
+  expect((await millrace.verify({ repair: true })).stages).toMatchObject([{ state: 'mended', notes: [] }])
+  expect(await millrace.get({ view: 'view', key: 1 })).toEqual({ ...right, name: 'Ada' })
 })
 
 test('the route checks every view, also one that reads another, or the one that is named', async () => {

@@ -1,7 +1,7 @@
 import { MillraceError } from '../../../model/problem.ts'
 import { sleep } from '../../../runtime/bell.ts'
 import type { Runtime } from '../../../runtime/runtime.ts'
-import { ORDER_SUBJECT } from '../order.ts'
+import { isOrder } from '../order.ts'
 
 /** Longer than the longest pause between the tries of a failing stage. */
 const PATIENCE_MS = 40_000
@@ -29,5 +29,5 @@ export async function awaitOrders(
 }
 
 export async function hasOrders(view: string, { queue }: Runtime): Promise<boolean> {
-  return (await queue.requested(view)).some(({ subject }) => subject === ORDER_SUBJECT)
+  return (await queue.requested(view)).some(isOrder)
 }

@@ -74,7 +74,7 @@ async function checkTables(checking: Checking, tables: Tables, repairs: boolean)
       const auditor = new Auditor(truth, follower, scratch, verifying.signal)
       const reporter = new Reporter(view, runtime, verifying.signal, checking.findings, repairs)
       if (follower.borrowed.length > 0) checking.findings.notes.push(partialHistory(follower.borrowed))
-      return await auditAll(checking, { tables, truth, auditor, reporter })
+      return await auditAll(checking, { tables, truth, follower, auditor, reporter })
     } catch (error) {
       if (!(error instanceof Overtaken) || hasBegun || beginnings === BEGINNINGS_MAX) throw error
     } finally {
@@ -86,6 +86,7 @@ async function checkTables(checking: Checking, tables: Tables, repairs: boolean)
 interface Parts {
   readonly tables: Tables
   readonly truth: Truth
+  readonly follower: Follower
   readonly auditor: Auditor
   readonly reporter: Reporter
 }
@@ -95,7 +96,7 @@ async function auditAll(
   { view, documentBytesMax, findings, verifying }: Checking,
   parts: Parts,
 ): Promise<void> {
-  const { tables, truth, auditor, reporter } = parts
+  const { tables, truth, follower, auditor, reporter } = parts
   const advance = (noun: string) => (): void =>
     verifying.advance({ fraction: undefined, text: `${counted(auditor.checked, noun)} checked` })
   let restless = 0
@@ -108,6 +109,7 @@ async function auditAll(
   for (const edge of view.edges.filter(({ totals }) => totals))
     restless += await auditTotals(edge, { ...parts, table: tables.totals as Table })
   await reporter.mendWaiting()
+  await follower.turnToDocuments()
   const documents = new DocumentJudge(view, documentBytesMax, truth, reporter)
   const sources = view.heads.map((node) => ({ prefix: documentKey(node.id, ''), node }))
   const inspection = { table: tables.documents, sources, judge: documents.judge.bind(documents) }

@@ -52,6 +52,9 @@ export class Follower {
   #position = START
   /** Whether the view may still be at work on something that the truth has taken. */
   #isAhead = true
+  /** Records and totals are stored as a change is read, so they can be judged in a view that fails to go on from there. */
+  #toleratesFailure = true
+  #hasMetFailure = false
 
   constructor(followed: Followed, truth: Truth, verifying: Verifying) {
     this.#followed = followed
@@ -86,9 +89,11 @@ export class Follower {
     let finished = await this.#finished()
     if (waits && finished === undefined && this.#isAhead) {
       const obstacle = await this.#catchUp()
-      if (obstacle) throw new MillraceError('conflict', obstacle)
+      if (obstacle && (obstacle.code !== 'failing' || !this.#toleratesFailure))
+        throw new MillraceError('conflict', obstacle)
+      this.#hasMetFailure ||= obstacle !== undefined
       this.#isAhead = false
-      finished = await this.#finished()
+      finished = obstacle ? (await this.#progress()).position : await this.#finished()
     }
     const result = await read()
     const { position } = await this.#progress()
@@ -99,6 +104,13 @@ export class Follower {
     }
     await this.#advance(position)
     return result
+  }
+
+  /** Throws if the view still fails, as its documents then lack changes that the truth takes for finished. */
+  async turnToDocuments(): Promise<void> {
+    this.#toleratesFailure = false
+    const obstacle = this.#hasMetFailure ? await this.#catchUp() : undefined
+    if (obstacle) throw new MillraceError('conflict', obstacle)
   }
 
   /** Gives the reason if the view stays behind. */
