@@ -60,7 +60,7 @@ export function parseRegex(field: Field, pattern: Json, options: Json, report: R
     compileRegex(pattern, options)
     return { kind: 'regex', field, pattern, options }
   } catch (error) {
-    const cause = `the pattern ${shown(pattern)} cannot be used: ${messageOf(error)}`
+    const cause = `the pattern ${shown(pattern)} cannot be used: ${shorten(messageOf(error), 3 * SHOWN_LENGTH_MAX)}`
     const fix = 'Use RE2 syntax. It runs in linear time, and so has no back-references or look-ahead.'
     report({ code: 'bad-regex', path: [], cause, fix })
     return NEVER

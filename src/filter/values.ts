@@ -30,6 +30,8 @@ function stepInto(value: Value, step: string | number): Value {
 function someThroughArrays(value: Value, field: Field, depth: number, test: ValueTest): boolean {
   const step = field.path[depth]
   if (step === undefined) return someTaken(value, field.take, test)
+  // The rest of the path, however long, leads nowhere.
+  if (isScalar(value)) return someTaken(undefined, field.take, test)
   if (!Array.isArray(value)) return someThroughArrays(stepInto(value, step), field, depth + 1, test)
   if (value.some((item) => isObject(item) && someThroughArrays(item, field, depth, test))) return true
   // MongoDB's rules for a position: one that leads nowhere is not null, and an array found there counts whole.

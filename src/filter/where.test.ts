@@ -148,3 +148,8 @@ describe('on', () => {
     expect(findingsOf((report) => parseOn({ a: 'b.' }, report))).toMatchObject([{ path: ['a'] }])
   })
 })
+
+test('a path of any length leads to a missing field', () => {
+  const passes = compile(where({ [Array(50_000).fill('a').join('.')]: null }))
+  expect(passes({}, { a: [{ a: 1 }] })).toBe(true)
+})

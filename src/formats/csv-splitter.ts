@@ -24,19 +24,23 @@ const LOOK_AHEAD = 16 * 2 ** 20
 const PATIENT_LENGTH = 64 * 1024
 
 /**
- * Reads RFC 4180 and what people make of it. A library would stop at a quote that is never closed, or
- * take the following rows for part of the cell; here that costs one line.
+ * Reads RFC 4180 and what people make of it. csv-parse, the tests' oracle, cannot take its place: after a quote that
+ * is never closed it takes all later rows for that cell, or drops them. Here that costs one line, as does an oversize one.
  */
 export class CsvSplitter implements Splitter<CsvRow> {
   line = 1
+  hasMore = false
   readonly #separator: string
   readonly #bytesMax: number
+  readonly #batchRows: number
   #text = ''
   #retryLength = 0
   /** Whether the text begins inside a line that was refused for its size. */
   #skipping = false
 
-  constructor(separator: string, bytesMax: number) {
+  /** @param batchRows The most for one call. The search for a closing quote may have passed millions. */
+  constructor(separator: string, bytesMax: number, batchRows = Number.POSITIVE_INFINITY) {
+    this.#batchRows = batchRows
     this.#separator = separator
     this.#bytesMax = bytesMax
   }
@@ -57,7 +61,7 @@ export class CsvSplitter implements Splitter<CsvRow> {
     const text = this.#text
     const rows: (CsvRow | Unreadable)[] = []
     let at = 0
-    while (at < text.length) {
+    while (at < text.length && rows.length < this.#batchRows) {
       const givesUp = text.length - at > this.#bytesMax + LOOK_AHEAD
       const cut = this.#cut(text, at, isLast || givesUp)
       if (!cut) break
@@ -66,7 +70,8 @@ export class CsvSplitter implements Splitter<CsvRow> {
       at = this.#skipping ? cut.end : this.#passLineEnd(text, cut.end)
     }
     this.#text = text.slice(at)
-    this.#retryLength = this.#text.length > PATIENT_LENGTH ? this.#text.length * 2 : 0
+    this.hasMore = rows.length === this.#batchRows && this.#text !== ''
+    this.#retryLength = !this.hasMore && this.#text.length > PATIENT_LENGTH ? this.#text.length * 2 : 0
     return rows
   }
 

@@ -13,6 +13,9 @@ export interface TableRow {
 const NOTE = /^\s*(?:#|```)|\S\s+\S/
 const TOTAL = /^\s*(?:(?:grand |sub)?totals?|sum|summe|gesamt|totale|totaal):?\s*$/i
 
+/** A row that ends early is filled up, so a little text under a wide header makes many cells. */
+const BATCH = { rowsMax: 4096, cellsMax: 2 ** 17 }
+
 /** The rows below the header, without what spreadsheets put around them. */
 export class CsvTable implements Splitter<TableRow> {
   readonly #splitter: CsvSplitter
@@ -23,7 +26,8 @@ export class CsvTable implements Splitter<TableRow> {
   #maybeTotal: CsvRow | undefined
 
   constructor(layout: Layout, bytesMax: number) {
-    this.#splitter = new CsvSplitter(layout.separator, bytesMax)
+    const batchRows = Math.min(BATCH.rowsMax, Math.ceil(BATCH.cellsMax / layout.header.cells.length))
+    this.#splitter = new CsvSplitter(layout.separator, bytesMax, batchRows)
     this.#layout = layout
     this.#padding = layout.header.cells.map((name) => ({ start: /^\s/.test(name), end: /\s$/.test(name) }))
   }
@@ -32,13 +36,17 @@ export class CsvTable implements Splitter<TableRow> {
     return this.#splitter.line
   }
 
+  get hasMore(): boolean {
+    return this.#splitter.hasMore
+  }
+
   push(text: string): (TableRow | Unreadable)[] {
     return this.#tidy(this.#splitter.push(text))
   }
 
   end(): (TableRow | Unreadable)[] {
     const rows = this.#tidy(this.#splitter.end())
-    if (!this.#maybeTotal) return rows
+    if (!this.#maybeTotal || this.hasMore) return rows
     const { line, text } = this.#maybeTotal
     const fault = 'the last row looks like a row of totals. Remove it, or move it up if it is a record.'
     return [...rows, { line, text, fault }]

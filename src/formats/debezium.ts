@@ -2,16 +2,8 @@
 // The schema names the types that JSON lacks. They are decoded here, on the text, so nothing else changes.
 
 import { normalizeInstant } from '../model/instant.ts'
-import {
-  fieldOf,
-  isObject,
-  type Json,
-  type JsonObject,
-  parseJson,
-  stringifyJson,
-  valueAt,
-} from '../model/json.ts'
-import { compact, fieldText } from '../model/json-text.ts'
+import { fieldOf, isObject, type Json, type JsonObject, valueAt } from '../model/json.ts'
+import { compact, fieldText, itemTexts } from '../model/json-text.ts'
 import { instantFromEpoch } from './dates.ts'
 import { mapFields } from './fields.ts'
 import type { EpochUnit } from './options.ts'
@@ -47,6 +39,9 @@ const DECODERS = new Map<Json | undefined, Decode>([
   ['io.debezium.data.Json', embeddedJson],
 ])
 
+/** The fields of a struct, which all items of an array share. */
+const byName = new WeakMap<Json[], Map<Json | undefined, Json>>()
+
 export function isWrapped(value: Json | undefined): value is JsonObject {
   if (!isObject(value) || !Object.hasOwn(value, 'schema') || !Object.hasOwn(value, 'payload')) return false
   const isSchema = value.schema === null || typeof valueAt(value, ['schema', 'type']) === 'string'
@@ -64,11 +59,14 @@ function decode(text: string, schema: Json | undefined): string {
   if (decoder) return decoder(text, schema) ?? text
   const { fields, items } = schema
   if (text.startsWith('{') && Array.isArray(fields)) {
-    const schemas = new Map(fields.map((field) => [valueAt(field, ['field']), field]))
+    const schemas = byName.get(fields) ?? new Map(fields.map((field) => [valueAt(field, ['field']), field]))
+    byName.set(fields, schemas)
     return mapFields(text, (name, valueText) => decode(valueText, schemas.get(name)))
   }
   if (text.startsWith('[') && isObject(items) && (items.name || items.fields || items.items)) {
-    return `[${(parseJson(text) as Json[]).map((item) => decode(stringifyJson(item), items)).join(',')}]`
+    return `[${itemTexts(text)
+      .map((item) => decode(item, items))
+      .join(',')}]`
   }
   return text
 }

@@ -42,3 +42,9 @@ test.each([
 ])('refuses faulty text %#', (text, message) => {
   expect(() => new JsonFile(text, 'f')).toThrow(message)
 })
+
+test('a long name above many values is not held once for each', () => {
+  const name = 'k'.repeat(500_000)
+  const file = new JsonFile(`{"${name}":[${'1,'.repeat(50_000)}\n2]}`, 'f')
+  expect(file.placeOf([name, 50_000], 'value')).toBe('f:2:1')
+})

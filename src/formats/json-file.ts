@@ -1,5 +1,6 @@
 import { type Json, type JsonObject, type Path, parseJson, setField } from '../model/json.ts'
 import { MillraceError } from '../model/problem.ts'
+import { Spot } from './spot.ts'
 
 const DEPTH_MAX = 200
 
@@ -12,38 +13,39 @@ const QUOTE_IT = 'Put names and text between plain double quotes, on one line.'
 /**
  * A JSON file that knows where its values stand. It allows comments and trailing commas.
  * Unlike those of `JSON.parse`, its errors quote nothing of the file, which may hold passwords.
+ * A library's tree would still need this walk, for exact numbers, repeated names and a limit on depth before it recurses.
  */
 export class JsonFile {
   readonly value: Json
   readonly #text: string
   readonly #name: string
-  readonly #offsets = new Map<string, { key: number; value: number }>()
+  readonly #root: Spot
   #at = 0
 
   constructor(text: string, name: string) {
     this.#text = text
     this.#name = name
     if (this.#peek() === '') throw this.#refusal('the file is empty.', 'Check that it is the right file.')
-    this.value = this.#read([], this.#at)
+    this.#root = new Spot(this.#at)
+    this.value = this.#read(this.#root, 0)
     if (this.#peek() === '') return
     throw this.#refusal('more follows the end of the JSON.', 'Look above for a "}" too many.')
   }
 
   /** `file:line:column` of a setting's key or value, or of the nearest one above it that the file has. */
   placeOf(path: Path, part: 'key' | 'value'): string {
-    const offsets = this.#offsets.get(JSON.stringify(path))
-    return offsets ? this.#place(offsets[part]) : this.placeOf(path.slice(0, -1), 'key')
+    return this.#place(this.#root.offsetOf(path, part))
   }
 
-  #read(path: Path, keyOffset: number): Json {
+  #read(spot: Spot, depth: number): Json {
     const first = this.#peek()
-    this.#offsets.set(JSON.stringify(path), { key: keyOffset, value: this.#at })
-    if (path.length > DEPTH_MAX)
+    spot.value = this.#at
+    if (depth > DEPTH_MAX)
       throw this.#refusal(`the file has more than ${DEPTH_MAX} levels.`, 'Nest less deeply.')
-    if (first === '{') return this.#object(path)
+    if (first === '{') return this.#object(spot, depth)
     if (first === '[') {
       const items: Json[] = []
-      this.#members(']', () => items.push(this.#read([...path, items.length], this.#at)))
+      this.#members(']', () => items.push(this.#read(spot.add(items.length, this.#at), depth + 1)))
       return items
     }
     if (first === '"') return this.#string()
@@ -52,19 +54,19 @@ export class JsonFile {
     return parseJson(word)
   }
 
-  #object(path: Path): JsonObject {
+  #object(spot: Spot, depth: number): JsonObject {
     const object: JsonObject = {}
     this.#members('}', () => {
       const offset = this.#at
       if (this.#peek() !== '"') throw this.#expected('a name in double quotes', QUOTE_IT)
       const name = this.#string()
       if (Object.hasOwn(object, name)) {
-        const cause = `${JSON.stringify(name)} is already set at ${this.placeOf([...path, name], 'key')}.`
+        const cause = `${JSON.stringify(name)} is already set at ${this.#place(spot.offsetOf([name], 'key'))}.`
         const fix = 'Merge the two, or remove one.'
         throw new MillraceError('project', { code: 'duplicate-key', place: this.#place(offset), cause, fix })
       }
       if (!this.#skip(':')) throw this.#expected('":"', 'Write "name": value.')
-      setField(object, name, this.#read([...path, name], offset))
+      setField(object, name, this.#read(spot.add(name, offset), depth + 1))
     })
     return object
   }

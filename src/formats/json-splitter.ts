@@ -57,9 +57,11 @@ export class JsonSplitter implements Splitter<JsonRecord> {
   }
 
   push(text: string): (JsonRecord | Unreadable)[] {
-    const pending = this.#undecided
-    this.#undecided = ''
-    this.#read(pending + (text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text))
+    const joined = this.#undecided + (text.includes('\r') ? text.replace(/\r\n?/g, '\n') : text)
+    // More white space decides nothing, and reading all of it again would take quadratic time.
+    const waits = this.#undecided !== '' && joined.length < this.#bytesMax && text.trim() === ''
+    this.#undecided = waits ? joined : ''
+    if (!waits) this.#read(joined)
     return this.#handOver()
   }
 

@@ -2,7 +2,9 @@ import { gzipSync } from 'node:zlib'
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
 import { ByteSource } from './byte-source.ts'
+import { detectLayout, type Layout } from './csv-layout.ts'
 import { CsvSplitter } from './csv-splitter.ts'
+import { CsvTable } from './csv-table.ts'
 import { Reader } from './reader.ts'
 import { inPieces, pieceLengths, SEEDED, streamOf } from './testing/pieces.ts'
 import type { Content, Upload } from './upload.ts'
@@ -87,6 +89,24 @@ describe('gzip', () => {
     const bomb = Array(100).fill(gzipSync('x'.repeat(2 ** 20)))
     const lines = await linesOf(Buffer.concat([...bomb, gzipSync('\nafter')]))
     expect(lines).toEqual([expect.stringContaining('limits.messageSize'), 'after'])
+  })
+})
+
+describe('tables', () => {
+  it.each([
+    ['a wide header', `id${',c'.repeat(4000)}\n${'1\n'.repeat(300)}`, 300],
+    ['a quote that is never closed', `id,c\n1,"\n${'1,2\n'.repeat(70_000)}`, 70_001],
+  ])('come in small batches after %s', async (_, text, count) => {
+    const upload = { content: Buffer.from(text) }
+    const reader = new Reader(upload, await ByteSource.of(upload), undefined)
+    const { sample, isWhole } = await reader.begin()
+    const layout = detectLayout(sample, isWhole, { tabsFirst: false, expected: ['id'] }) as Layout
+    const lines: number[] = []
+    for await (const rows of reader.records(new CsvTable(layout, 2 ** 20))) {
+      expect(rows.length * layout.width).toBeLessThan(140_000)
+      for (const { line } of rows) lines.push(line)
+    }
+    expect(lines.map((line, at) => line - at).join('')).toBe('2'.repeat(count))
   })
 })
 

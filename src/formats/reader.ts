@@ -4,7 +4,7 @@ import { Decoder, hasStrayBytes } from './decoder.ts'
 import { DamagedGzip, unzipped } from './gzip.ts'
 import type { Format } from './options.ts'
 import { beginsAsJson, sniffFormat } from './sniff.ts'
-import type { Splitter, Unreadable } from './unreadable.ts'
+import { batchesOf, type Splitter, type Unreadable } from './unreadable.ts'
 import type { Upload } from './upload.ts'
 
 export interface Beginning {
@@ -54,12 +54,12 @@ export class Reader {
 
   /** All records from the start, a few hundred at a time. */
   async *records<Item extends Located>(splitter: Splitter<Item>): AsyncGenerator<(Item | Unreadable)[]> {
-    if (this.#ahead !== '') yield this.#checked(splitter.push(this.#ahead))
-    while (!this.#ended) {
-      const text = await this.#next()
-      if (text !== '') yield this.#checked(splitter.push(text))
+    for (let text = this.#ahead; ; text = await this.#next()) {
+      if (text !== '') for (const batch of batchesOf(splitter, text)) yield this.#checked(batch)
+      if (this.#ended) break
     }
-    const last = this.#checked(splitter.end())
+    let last = this.#checked(splitter.end())
+    for (; splitter.hasMore; last = this.#checked(splitter.end())) yield last
     if (this.#damage) yield cutShort(last, splitter.line, this.#damage)
     else if (last.length > 0) yield last
   }

@@ -23,6 +23,14 @@ export function noteFile(path: string): void {
   for (const files of traces) files.add(resolve(path))
 }
 
+export function isFile(path: string): boolean {
+  try {
+    return statSync(path).isFile()
+  } catch {
+    return false
+  }
+}
+
 /** Reads a small text file as editors save it: UTF-8 or UTF-16, with or without a byte order mark. */
 export function readText(path: string): string {
   const refuse = (cause: string, fix: string): MillraceError =>

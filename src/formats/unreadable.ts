@@ -13,9 +13,24 @@ export interface Unreadable {
 export interface Splitter<Item> {
   /** The line that the text has reached. */
   readonly line: number
+  /** Whether the last call has held records back. Then call `end` again, or `push` with no text. */
+  readonly hasMore?: boolean
   /** No piece but the last may end with a carriage return. */
   push(text: string): (Item | Unreadable)[]
   end(): (Item | Unreadable)[]
+}
+
+/** All that a piece of text completes, in as many batches as the splitter makes of it. */
+export function* batchesOf<Item>(
+  splitter: Splitter<Item>,
+  text: string,
+  isLast = false,
+): Generator<(Item | Unreadable)[]> {
+  yield splitter.push(text)
+  while (splitter.hasMore) yield splitter.push('')
+  if (!isLast) return
+  do yield splitter.end()
+  while (splitter.hasMore)
 }
 
 const EXCERPT_LENGTH = 1024

@@ -18,6 +18,7 @@ import {
 import { numberFrom } from '../model/exact-number.ts'
 import { isObject, type Json, type JsonObject, type Path, setField } from '../model/json.ts'
 import { MillraceError, type Problem } from '../model/problem.ts'
+import { Spot } from './spot.ts'
 
 const VALUES_MAX = 200_000
 const DEPTH_MAX = 200
@@ -45,7 +46,11 @@ export function parseYaml(text: string, name: string): YamlFile {
   const place = (offset: number): string =>
     `${name}:${lines.linePos(offset).line}:${lines.linePos(offset).col}`
   const document = documentOf(tokensOf(text, lines, place), text.length)
-  const syntax = [...document.errors, ...document.warnings].map(({ pos: [offset], code, message }) => {
+  const faults = [...document.errors, ...document.warnings]
+  // One slip confuses the parser for the rest of its line.
+  const lineNumbers = faults.map(({ pos }) => lines.linePos(pos[0]).line)
+  const firsts = faults.filter((_, index) => lineNumbers[index] !== lineNumbers[index - 1])
+  const syntax = firsts.slice(0, 20).map(({ pos: [offset], code, message }) => {
     if (code === 'NON_STRING_KEY' && text.startsWith('{{', offset - 1)) {
       const fix = 'Quote a template that begins with {{, as in "{{ email }}".'
       return { code: 'bad-yaml', place: place(offset - 1), cause: 'YAML reads {{ as two mappings.', fix }
@@ -60,10 +65,7 @@ export function parseYaml(text: string, name: string): YamlFile {
       : (FIXES[code] ?? GENERAL_FIX)
     return { code: 'bad-yaml', place: place(offset), cause: `${message}.`, fix }
   })
-  // One slip confuses the parser for the rest of its line.
-  const lineOf = (problem?: Problem): string | undefined => problem?.place?.replace(/:\d+$/, '')
-  const firsts = syntax.filter((problem, index) => lineOf(problem) !== lineOf(syntax[index - 1]))
-  if (firsts.length > 0) throw new MillraceError('project', ...firsts.slice(0, 20))
+  if (syntax.length > 0) throw new MillraceError('project', ...syntax)
   return new Reader(document.contents, place)
 }
 
@@ -117,45 +119,43 @@ class Reader implements YamlFile {
   readonly warnings: Problem[] = []
   readonly #errors: Problem[] = []
   readonly #place: (offset: number) => string
-  readonly #offsets = new Map<string, { key: number; value: number }>()
+  readonly #root: Spot
   readonly #anchors = new Map<string, Anchored>()
   #values = 0
   #deepest = 0
 
   constructor(root: ParsedNode | null, place: (offset: number) => string) {
     this.#place = place
-    this.value = this.#read(root, [], root?.range[0] ?? 0)
+    this.#root = new Spot(root?.range[0] ?? 0)
+    this.value = this.#read(root, this.#root, 0)
     if (this.#errors.length > 0) throw new MillraceError('project', ...this.#errors.slice(0, 100))
   }
 
   placeOf(path: Path, part: 'key' | 'value'): string {
-    const offsets = this.#offsets.get(JSON.stringify(path))
-    if (offsets || path.length === 0) return this.#place(offsets?.[part] ?? 0)
-    return this.placeOf(path.slice(0, -1), 'key')
+    return this.#place(this.#root.offsetOf(path, part))
   }
 
-  #read(node: ParsedNode | null, path: Path, keyOffset: number): Json {
-    const written = isScalar(node) && node.source !== ''
-    this.#offsets.set(JSON.stringify(path), { key: keyOffset, value: written ? node.range[0] : keyOffset })
+  #read(node: ParsedNode | null, spot: Spot, depth: number): Json {
+    if (isScalar(node) && node.source !== '') spot.value = node.range[0]
     if (node === null) return null
-    if (isAlias(node)) return this.#alias(node, path)
+    if (isAlias(node)) return this.#alias(node, depth)
     const [valuesBefore, deepestBefore] = [this.#values, this.#deepest]
     this.#deepest = 0
-    this.#grow(1, path.length, node.range[0])
+    this.#grow(1, depth, node.range[0])
     const value = isScalar(node)
       ? this.#scalar(node)
       : isMap(node)
-        ? this.#map(node, path)
-        : node.items.map((item, index) => this.#read(item, [...path, index], item.range[0]))
-    const size = { values: this.#values - valuesBefore, depth: this.#deepest - path.length }
+        ? this.#map(node, spot, depth)
+        : node.items.map((item, index) => this.#read(item, spot.add(index, item.range[0]), depth + 1))
+    const size = { values: this.#values - valuesBefore, depth: this.#deepest - depth }
     if (node.anchor) this.#anchors.set(node.anchor, { value, ...size })
     this.#deepest = Math.max(this.#deepest, deepestBefore)
     return value
   }
 
-  #alias({ source, range }: Alias.Parsed, path: Path): Json {
+  #alias({ source, range }: Alias.Parsed, depth: number): Json {
     const anchored = this.#anchors.get(source)
-    if (anchored) this.#grow(anchored.values, path.length + anchored.depth, range[0])
+    if (anchored) this.#grow(anchored.values, depth + anchored.depth, range[0])
     else {
       const fix = `Put &${source} on a value that ends above this line, or quote text that begins with "*".`
       this.#refuse('unknown-alias', range[0], `*${source} refers to no anchor.`, fix)
@@ -163,7 +163,7 @@ class Reader implements YamlFile {
     return anchored?.value ?? null
   }
 
-  #map(node: YAMLMap.Parsed, path: Path): JsonObject {
+  #map(node: YAMLMap.Parsed, spot: Spot, depth: number): JsonObject {
     const object: JsonObject = {}
     const seen = new Map<string, number>()
     for (const pair of node.items) {
@@ -175,7 +175,7 @@ class Reader implements YamlFile {
         this.#refuse('duplicate-key', offset, cause, 'Merge the two, or remove one.')
       }
       seen.set(name, offset)
-      const value = this.#read(pair.value, [...path, name], offset)
+      const value = this.#read(pair.value, spot.add(name, offset), depth + 1)
       if (name === '<<' && key.type === 'PLAIN') this.#merge(object, value, offset)
       else setField(object, name, value)
     }

@@ -1,7 +1,8 @@
-import { readFile, realpath, stat } from 'node:fs/promises'
+import { readFile, realpath } from 'node:fs/promises'
 import { extname, relative, resolve, sep } from 'node:path'
 import type { BuildFailure, Loader, OnLoadResult, Plugin } from 'esbuild'
 import { Decoder, hasStrayBytes } from '../formats/decoder.ts'
+import { isFile } from '../formats/text-file.ts'
 import { candidatesFor, NOT_TEXT, problemsOf, URL_IMPORT } from './compile-problems.ts'
 import { confinement, discreet, type Edit, withoutSourceMap } from './confinement.ts'
 import type { Script } from './contract.ts'
@@ -25,7 +26,7 @@ const LOADERS: Record<string, Loader> = {
 export async function compileScript(path: string, folder: string, edit?: Edit): Promise<Script> {
   const entry = resolve(folder, path)
   const name = relative(folder, entry).replaceAll(sep, '/')
-  if (!(await stat(entry).catch(() => undefined))?.isFile()) {
+  if (!isFile(entry)) {
     const fix = "Make the file, or correct its path, which begins at the project's folder."
     throw new ScriptError([entry], {
       code: 'script-missing',

@@ -3,7 +3,7 @@ import { detectLayout, type Layout } from '../formats/csv-layout.ts'
 import { CsvTable } from '../formats/csv-table.ts'
 import { JsonSplitter } from '../formats/json-splitter.ts'
 import { type Beginning, Reader } from '../formats/reader.ts'
-import type { Splitter } from '../formats/unreadable.ts'
+import { batchesOf, type Splitter } from '../formats/unreadable.ts'
 import type { Upload } from '../formats/upload.ts'
 import { MillraceError, type Problem } from '../model/problem.ts'
 import { suggest } from '../model/suggest.ts'
@@ -112,7 +112,7 @@ export class UploadReader {
     if (!findsTypes) return yield* this.#split(table, untyped)
     const survey = new TableSurvey(named, stream, layout.separator)
     if (beginning.isWhole || named.every(({ name }) => stream.fields.has(name) || known.has(name))) {
-      survey.add([...table.push(beginning.sample), ...(beginning.isWhole ? table.end() : [])])
+      for (const rows of batchesOf(table, beginning.sample, beginning.isWhole)) survey.add(rows)
     } else for await (const _ of this.#surveyWhole(survey, table)) yield lotOf([], untyped)
     const { columns, types, warnings } = survey.findings(known)
     this.#warn(warnings)

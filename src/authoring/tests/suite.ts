@@ -1,8 +1,7 @@
 // Reads a test file, and checks all of it against its project before any test runs.
 
-import { statSync } from 'node:fs'
 import { dirname, resolve } from 'node:path'
-import { readText } from '../../formats/text-file.ts'
+import { isFile, readText } from '../../formats/text-file.ts'
 import { parseYaml, type YamlFile } from '../../formats/yaml.ts'
 import { responseNamed } from '../../journeys/definition/responses.ts'
 import { isObject, type Json, type Path } from '../../model/json.ts'
@@ -150,14 +149,6 @@ function checkFiles(input: Input, at: Path, { folder, report }: Checker): void {
     if (typeof item !== 'string' || isFile(resolve(folder, item))) continue
     const fix = "Give its path from the test file's folder."
     report({ path, code: 'missing-file', cause: `there is no file ${JSON.stringify(item)}.`, fix })
-  }
-}
-
-function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile()
-  } catch {
-    return false
   }
 }
 

@@ -1,5 +1,5 @@
 import fc from 'fast-check'
-import type { Splitter, Unreadable } from '../unreadable.ts'
+import { batchesOf, type Splitter, type Unreadable } from '../unreadable.ts'
 
 export const SEEDED = { seed: 20260403, numRuns: 400 }
 
@@ -27,8 +27,8 @@ export function splitAll<Item>(
   for (let at = 0, turn = 0; at < text.length; turn++) {
     let end = at + (lengths[turn % lengths.length] as number)
     while (text[end - 1] === '\r') end++
-    items.push(...splitter.push(text.slice(at, end)))
+    for (const batch of batchesOf(splitter, text.slice(at, end))) items.push(...batch)
     at = end
   }
-  return [...items, ...splitter.end()]
+  return [items, ...batchesOf(splitter, '', true)].flat()
 }

@@ -37,17 +37,26 @@ class Compiler {
   readonly flaws: Flaw[] = []
   readonly files: string[] = []
   readonly #documents: SchemaDocument[] = []
+  /** As Ajv takes them, by URI. */
+  readonly #admitted = new Map<string, AnySchemaObject>()
   #draft = DEFAULT_DRAFT
 
   compile(source: string | JsonObject, folder: string): Schema {
     const root =
       typeof source === 'string' ? this.#read(resolve(folder, source)) : inlineDocument(source, folder)
     this.#draft = draftOf(root.value, DEFAULT_DRAFT) ?? DEFAULT_DRAFT
-    const ajv = engineFor(this.#draft)
-    ajv.addSchema(this.#admit(root, ajv), root.url.href)
-    const test = this.#link(ajv, root.url)
+    const ajv = engineFor(this.#draft, true)
+    this.#admit(root, root.url.href, ajv)
+    const testAll = this.#link(ajv, root.url)
+    const quick = engineFor(this.#draft, false)
+    for (const [uri, schema] of this.#admitted) quick.addSchema(schema, uri)
+    const test = quick.compile({ $ref: root.url.href })
     const schemas = this.#documents.flatMap(({ value }) => [...subschemasOf(value)])
-    return { test, names: new Set(schemas.flatMap(([{ properties }]) => Object.keys(properties ?? {}))) }
+    return {
+      test,
+      testAll,
+      names: new Set(schemas.flatMap(([{ properties }]) => Object.keys(properties ?? {}))),
+    }
   }
 
   explain(error: unknown): void {
@@ -75,7 +84,7 @@ class Compiler {
         return ajv.compile({ $ref: root.href })
       } catch (error) {
         if (!(error instanceof MissingRefError) || ajv.refs[error.missingSchema]) throw error
-        ajv.addSchema(this.#admit(this.#follow(error.missingSchema, root), ajv), error.missingSchema)
+        this.#admit(this.#follow(error.missingSchema, root), error.missingSchema, ajv)
       }
     }
   }
@@ -85,14 +94,15 @@ class Compiler {
     return readDocument(file)
   }
 
-  #admit(document: SchemaDocument, ajv: Ajv): AnySchemaObject {
+  #admit(document: SchemaDocument, uri: string, ajv: Ajv): void {
     this.#documents.push(document)
     const { value } = document
     const schema = withStandIns(isObject(value) ? withoutDraft(value) : value)
     const findings = draftOf(value, this.#draft) === this.#draft ? findingsIn(schema, ajv) : [WRONG_DRAFT]
     this.flaws.push(...findings.map((finding) => ({ ...finding, ...document.at(finding.path) })))
     if (findings.some((finding) => !('warning' in finding))) throw new Flawed()
-    return schema as AnySchemaObject
+    ajv.addSchema(schema as AnySchemaObject, uri)
+    this.#admitted.set(uri, schema as AnySchemaObject)
   }
 
   #follow(uri: string, root: URL): SchemaDocument {

@@ -1,8 +1,7 @@
-import { statSync } from 'node:fs'
 import { basename, dirname, relative, resolve, sep } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { JsonFile } from '../../../formats/json-file.ts'
-import { readText } from '../../../formats/text-file.ts'
+import { isFile, readText } from '../../../formats/text-file.ts'
 import { parseYaml } from '../../../formats/yaml.ts'
 import { isObject, type Json, type JsonObject, type Path } from '../../../model/json.ts'
 import { type Finding, MillraceError, type Problem } from '../../../model/problem.ts'
@@ -39,14 +38,6 @@ export function readDocument(file: string): SchemaDocument {
     value: parsed.value,
     url: pathToFileURL(file),
     at: (path) => ({ path: [], place: path.length > 0 ? parsed.placeOf(path, 'key') : name }),
-  }
-}
-
-function isFile(path: string): boolean {
-  try {
-    return statSync(path).isFile()
-  } catch {
-    return false
   }
 }
 

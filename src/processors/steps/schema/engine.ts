@@ -21,9 +21,9 @@ export function draftOf(schema: Json, otherwise: Draft): Draft | undefined {
   return name !== undefined && Object.hasOwn(DRAFTS, name) ? (name as Draft) : undefined
 }
 
-export function engineFor(draft: Draft): Ajv {
+export function engineFor(draft: Draft, allErrors: boolean): Ajv {
   const ajv = new DRAFTS[draft]({
-    allErrors: true,
+    allErrors,
     ownProperties: true,
     strict: false,
     logger: false,

@@ -182,3 +182,18 @@ it('costs one message where a schema refers to itself without end', async () => 
   const plan = planned({ validate: { dependentSchemas: { a: { $ref: '#' } } } })
   expect(await reasonsOf(plan, ['{"a":1}', '{}'])).toEqual([expect.stringContaining('circle'), undefined])
 })
+
+it('ends at the first fault of a large or a deep record, as finding all could take hours', async () => {
+  const branch = (name) => ({ required: [name], properties: { a: { $ref: '#/$defs/node' } } })
+  const $defs = { node: { anyOf: [{ type: 'null' }, branch('p'), branch('q')] } }
+  const properties = { tree: { $ref: '#/$defs/node' }, list: { items: { type: 'string' } } }
+  const tree = (leaf) => `{"tree":${'{"q":1,"a":'.repeat(60)}${leaf}${'}'.repeat(60)}}`
+  const [valid, deep, large] = await reasonsOf(planned({ validate: { properties, $defs } }), [
+    tree('null'),
+    tree('{}'),
+    `{"list":[${Array(3000).fill(1)}]}`,
+  ])
+  expect(valid).toBeUndefined()
+  expect(deep).toContain('"tree.p" is missing')
+  expect(large).toContain('schema: "list[0]" must be string (type). ')
+})

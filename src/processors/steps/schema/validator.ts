@@ -5,7 +5,10 @@ import type { Rules } from '../rules.ts'
 import { withStandIns } from './stand-ins.ts'
 
 export interface Schema {
+  /** Stops at the first fault. */
   readonly test: ValidateFunction
+  /** Finds all faults. Its time can be quadratic in their number, and exponential in a record's depth. */
+  readonly testAll: ValidateFunction
   /** The fields that it names. */
   readonly names: ReadonlySet<string>
 }
@@ -14,6 +17,8 @@ export interface Schema {
 export type Validate = (record: JsonObject) => void
 
 const FAILURES_SHOWN_MAX = 20
+/** The records that `testAll` is given. */
+const SMALL = { valuesMax: 2000, levelsMax: 6 }
 const NAME_LENGTH_MAX = 100
 
 const FIX = 'Correct the record, or change the schema and replay it.'
@@ -26,7 +31,7 @@ const ABOUT_FIELD = new Map([
   ['propertyNames', ['propertyName', 'has a name that is not allowed']],
 ])
 
-export function validatorOf({ test, names }: Schema, rules: Rules): Validate {
+export function validatorOf({ test, testAll, names }: Schema, rules: Rules): Validate {
   /** Inside a hidden field, names that the schema does not know may be data. */
   function fieldAt(record: JsonObject, steps: readonly string[]): string {
     let value: Json | undefined = record
@@ -52,14 +57,26 @@ export function validatorOf({ test, names }: Schema, rules: Rules): Validate {
   }
 
   return (record) => {
-    if (test(withStandIns(record))) return
-    const errors = (test.errors ?? []).filter(
+    const value = withStandIns(record)
+    if (test(value)) return
+    const failed = isSmall(record) && !testAll(value) ? testAll : test
+    const errors = (failed.errors ?? []).filter(
       ({ keyword, propertyName }) => keyword !== 'if' && propertyName === undefined,
     )
     const told = new Set(errors.slice(0, FAILURES_SHOWN_MAX).map((error) => describe(record, error)))
     if (errors.length > FAILURES_SHOWN_MAX) told.add(`and ${errors.length - FAILURES_SHOWN_MAX} more`)
     throw new StepFailure(`The record does not fit the schema: ${[...told].join('; ')}. ${FIX}`)
   }
+}
+
+function isSmall(record: JsonObject): boolean {
+  let level: Json[] = [record]
+  for (let depth = 0, values = 0; level.length > 0; depth++) {
+    values += level.length
+    if (depth > SMALL.levelsMax || values > SMALL.valuesMax) return false
+    level = level.flatMap((value) => (isObject(value) || Array.isArray(value) ? Object.values(value) : []))
+  }
+  return true
 }
 
 /** Of a JSON Pointer. */
