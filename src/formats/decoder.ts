@@ -13,14 +13,13 @@ const BEGINS_WITH_CHARACTER = new RegExp(`^(?:${CHARACTER})`)
 
 /** Stands for a byte that is not UTF-8. Half a surrogate pair is in no real text. */
 const STRAY = '\udc00'
-const HAS_STRAY = /\p{Surrogate}/u
 
 const MARK_BYTES = 4
 const VOTE_BYTES = 64 * 1024
 const NO_BYTES = Buffer.alloc(0)
 
 export function hasStrayBytes(text: string): boolean {
-  return HAS_STRAY.test(text)
+  return !text.isWellFormed()
 }
 
 /**

@@ -48,6 +48,13 @@ export function eachField(objectText: string, visit: (name: string, valueText: s
   }
 }
 
+/** The text of each field's value, by name. Of repeated names the last counts. */
+export function fieldTexts(objectText: string): Map<string, string> {
+  const fields = new Map<string, string>()
+  eachField(objectText, (name, text) => fields.set(name, text))
+  return fields
+}
+
 /** The text of each item of an array, or of the first so many. */
 export function itemTexts(arrayText: string, itemsMax = Number.POSITIVE_INFINITY): string[] {
   const items: string[] = []

@@ -37,7 +37,7 @@ export function valueAt(root: Json | undefined, path: Path): Json | undefined {
  * Matches wherever a number could be too long, large or small for a double; also inside strings.
  * Spelt out, the repetition runs five times as fast as `{15}`.
  */
-const MAY_ROUND = new RegExp(`\\d(?:${'[\\d.]'.repeat(15)}|[eE][+-]?\\d\\d\\d)`)
+export const MAY_ROUND = new RegExp(`\\d(?:${'[\\d.]'.repeat(15)}|[eE][+-]?\\d\\d\\d)`)
 
 export function isJson(text: string): boolean {
   try {

@@ -24,10 +24,10 @@ export function messagesIn(text: string, cause: Message, processor: Processor): 
   if (list.length > MESSAGES_MAX)
     throw refusal(`returned ${list.length} messages, and the most for one call is ${MESSAGES_MAX}.`)
   const items = list.length === 1 ? [text.slice(1, -1)] : itemTexts(text)
-  return list.map((item, at) => messageOf(item, items[at] as string, cause, processor))
+  return list.map((item, at) => checkedMessage(item, items[at] as string, cause, processor))
 }
 
-function messageOf(item: Json, text: string, cause: Message, processor: Processor): Message {
+function checkedMessage(item: Json, text: string, cause: Message, processor: Processor): Message {
   if (!isObject(item)) throw refusal(`returned ${shown(text)} as a message. Each must be { key, payload }.`)
   const { settings, limits, outputs } = processor
   const texts: Texts = {}

@@ -1,7 +1,8 @@
 import { statSync } from 'node:fs'
-import { relative, resolve, sep } from 'node:path'
+import { resolve } from 'node:path'
 import type { Sandbox, Script } from '../sandbox/contract.ts'
 import { ScriptError } from '../sandbox/script-error.ts'
+import { scriptName } from '../sandbox/script-name.ts'
 
 type Open = (script: Script) => Promise<Sandbox>
 
@@ -29,9 +30,8 @@ export class ScriptFile {
     this.files = [resolve(folder, path)]
   }
 
-  /** As places in errors give it. */
   get name(): string {
-    return relative(this.#folder, resolve(this.#folder, this.#path)).replaceAll(sep, '/')
+    return scriptName(this.#path, this.#folder)
   }
 
   /** As it is on disk now. Undefined if it cannot be read. */

@@ -1,5 +1,5 @@
 import { readFile, realpath } from 'node:fs/promises'
-import { extname, relative, resolve, sep } from 'node:path'
+import { extname, resolve, sep } from 'node:path'
 import type { BuildFailure, Loader, OnLoadResult, Plugin } from 'esbuild'
 import { Decoder, hasStrayBytes } from '../formats/decoder.ts'
 import { isFile } from '../formats/text-file.ts'
@@ -8,6 +8,7 @@ import { confinement, discreet, type Edit, withoutSourceMap } from './confinemen
 import type { Script } from './contract.ts'
 import { markLongNumbers } from './long-numbers.ts'
 import { ScriptError } from './script-error.ts'
+import { scriptName } from './script-name.ts'
 
 /** The package itself needs Node. An import of its types may stay behind, and editors import this class from it. */
 const OWN_PACKAGE = 'export const { ExactNumber } = globalThis'
@@ -25,7 +26,7 @@ const LOADERS: Record<string, Loader> = {
 /** Bundles a module with all that it imports. `path` is absolute, or begins at `folder`, as places in errors do. */
 export async function compileScript(path: string, folder: string, edit?: Edit): Promise<Script> {
   const entry = resolve(folder, path)
-  const name = relative(folder, entry).replaceAll(sep, '/')
+  const name = scriptName(path, folder)
   if (!isFile(entry)) {
     const fix = "Make the file, or correct its path, which begins at the project's folder."
     throw new ScriptError([entry], {

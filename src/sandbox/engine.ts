@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto'
+import { isLarger } from '../formats/unreadable.ts'
 import { formatBytes } from '../model/bytes.ts'
 import {
   crashFault,
@@ -101,7 +102,7 @@ export class Engine {
       const length = machine.lengthOf(result)
       const output = length > limits.outputBytes ? undefined : machine.textOf(result, length)
       machine.free(result)
-      if (output !== undefined && fits(output, limits.outputBytes)) return output
+      if (output !== undefined && !isLarger(output, limits.outputBytes)) return output
       return outputFault(limits)
     } catch (error) {
       return this.#faultOf(error)
@@ -217,8 +218,4 @@ export class Engine {
     this.#machine.free(value)
     return text
   }
-}
-
-function fits(text: string, bytes: number): boolean {
-  return text.length * 3 <= bytes || Buffer.byteLength(text) <= bytes
 }

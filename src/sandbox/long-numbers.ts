@@ -1,15 +1,15 @@
 // V8 finds the numbers that need care, as QuickJS's regular expressions are slow. guest/json.ts does the rest.
 
 import { numberFrom } from '../model/exact-number.ts'
+import { MAY_ROUND } from '../model/json.ts'
 import { stringEnd } from '../model/json-text.ts'
 
-/** As in model/json.ts. Every integer outside the safe range has 16 digits or more. */
-const MAY_ROUND = new RegExp(`\\d(?:${'[\\d.]'.repeat(15)}|[eE][+-]?\\d\\d\\d)`)
 const NUMBER = /^-?(?:0|[1-9]\d*)(\.\d+)?([eE][+-]?\d+)?$/
 const COLON = /\s*:/y
 /** QuickJS takes quadratic time to read a bigint, and has none beyond a million bits. */
 const BIGINT_DIGITS_MAX = 10_000
 
+/** Every integer outside the safe range has 16 digits or more. */
 export function mayHoldLongNumbers(text: string): boolean {
   return MAY_ROUND.test(text)
 }

@@ -34,7 +34,6 @@ export type Value = JSValuePointer
 const STACK_BYTES = 384 * 2 ** 10
 const ARGUMENTS_MAX = 16
 const WORD_BYTES = 4
-const LONE_SURROGATE = /\p{Surrogate}/u
 const EVAL_MODES = {
   module: EvalFlags.JS_EVAL_TYPE_MODULE,
   strict: EvalFlags.JS_EVAL_FLAG_STRICT,
@@ -161,7 +160,7 @@ export class Machine {
   newText(text: string): Value {
     const bytes = Buffer.byteLength(text)
     // A C string ends at a NUL, and UTF-8 has no lone surrogates.
-    if (text.includes('\0') || (bytes > text.length && LONE_SURROGATE.test(text))) {
+    if (text.includes('\0') || (bytes > text.length && !text.isWellFormed())) {
       const quoted = this.newText(JSON.stringify(text))
       const value = this.call(this.#unquote, quoted)
       this.free(quoted)

@@ -1,7 +1,7 @@
 // A plain script has no imports or exports. Its statements run anew for each call, and are not in strict mode.
 
 import { readFile } from 'node:fs/promises'
-import { extname, relative, resolve, sep } from 'node:path'
+import { extname, resolve } from 'node:path'
 import type { Message, TransformFailure } from 'esbuild'
 import { Decoder } from '../formats/decoder.ts'
 import { compileScript } from './compile.ts'
@@ -10,6 +10,7 @@ import type { Edit } from './confinement.ts'
 import type { Script } from './contract.ts'
 import type { Compiler } from './own-compiler.ts'
 import { ScriptError } from './script-error.ts'
+import { scriptName } from './script-name.ts'
 
 /** esbuild has no other way to tell a module from a script, short of a build that may read files. */
 const PROBE = '\n;return'
@@ -35,7 +36,7 @@ export async function compileEither(path: string, folder: string, edit?: Edit): 
   const text = edit?.source ?? (await textOf(file))
   if (text === undefined || COMMON_JS.test(text) || (await isModule(text, loader, edit?.compiler)))
     return compileScript(path, folder, edit)
-  return plain(text, relative(folder, file).replaceAll(sep, '/'), loader, [file], edit?.compiler)
+  return plain(text, scriptName(path, folder), loader, [file], edit?.compiler)
 }
 
 /** Undefined where `compileScript` will say what is wrong. */

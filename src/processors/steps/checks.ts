@@ -1,4 +1,4 @@
-import { conditionsOf, type Filter, isField } from '../../filter/syntax.ts'
+import { type Filter, fieldsOf } from '../../filter/syntax.ts'
 import type { Report } from '../../model/problem.ts'
 import type { StreamDefinition } from '../../model/stream.ts'
 import { closest } from '../../model/suggest.ts'
@@ -27,9 +27,7 @@ export function checkFields(
 }
 
 function testedBy(where: Filter | undefined): Named[] {
-  const fields = (where ? conditionsOf(where) : [])
-    .flatMap((test) => (test.kind === 'compare' ? [test.left, test.right].filter(isField) : [test.field]))
-    .map(({ path }) => path.join('.'))
+  const fields = (where ? fieldsOf(where) : []).map(({ path }) => path.join('.'))
   return [...new Set(fields)].map((field) => ({ step: 'where', field, path: ['where'] }))
 }
 

@@ -9,9 +9,6 @@ export type Disguise = (json: string) => string
 /** No UTF-8 text begins with this byte, so 1 and "1" stay different keys. */
 const NOT_TEXT = Uint8Array.of(0xff)
 
-/** UTF-8 has one spelling for all of these. */
-const LONE_SURROGATE = /\p{Surrogate}/u
-
 export function masker({ keepFirst = 0, keepLast = 0, with: cover = '****' }: Masking): Disguise {
   const whole = JSON.stringify(cover)
   if (keepFirst + keepLast === 0) return () => whole
@@ -30,7 +27,8 @@ export function hasher(hashKey: string | undefined): Disguise {
   return (json) => {
     const hash = secret ? createHmac('sha256', secret) : createHash('sha256')
     const value = parseJson(json)
-    if (typeof value === 'string' && !LONE_SURROGATE.test(value)) hash.update(value)
+    // UTF-8 has one spelling for all lone surrogates.
+    if (typeof value === 'string' && value.isWellFormed()) hash.update(value)
     else hash.update(NOT_TEXT).update(stringifyJson(decodeAll(encode(value))[0]))
     return `"${hash.digest('hex')}"`
   }

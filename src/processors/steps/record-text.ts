@@ -1,14 +1,8 @@
-import { eachField } from '../../model/json-text.ts'
+import { fieldTexts } from '../../model/json-text.ts'
 import { StepFailure } from './failure.ts'
 
 /** The JSON of an object's values, by name. Of repeated names the last counts. */
 export type Fields = Map<string, string>
-
-export function fieldsOf(objectText: string): Fields {
-  const fields: Fields = new Map()
-  eachField(objectText, (name, json) => fields.set(name, json))
-  return fields
-}
 
 export function textOf(fields: Fields): string {
   let text = ''
@@ -24,7 +18,7 @@ export function put(fields: Fields, [name, ...rest]: readonly string[], json: st
     const cause = `"${rest.join('.')}" cannot be put into "${name}", which is not an object.`
     throw new StepFailure(`${cause} Correct the record, or choose another name.`)
   }
-  const inner = fieldsOf(outer)
+  const inner = fieldTexts(outer)
   put(inner, rest, json)
   fields.set(name as string, textOf(inner))
 }

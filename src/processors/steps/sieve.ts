@@ -2,13 +2,14 @@ import { compile } from '../../filter/evaluate.ts'
 import type { Filter } from '../../filter/syntax.ts'
 import type { Change } from '../../model/change.ts'
 import { type JsonObject, type Path, stringifyJson, valueAt } from '../../model/json.ts'
+import { fieldTexts } from '../../model/json-text.ts'
 import type { Message } from '../../model/message.ts'
 import type { StreamDefinition } from '../../model/stream.ts'
 import { NO_VARIATION, variationOf } from '../../model/variation.ts'
 import { StepFailure } from './failure.ts'
 import type { Standing } from './passed-keys.ts'
 import { type Reading, readingOf } from './reading.ts'
-import { fieldsOf, put, textOf } from './record-text.ts'
+import { put, textOf } from './record-text.ts'
 import { type Arrival, type Verdict, verdictOn } from './verdict.ts'
 
 /** What comes through `where`. */
@@ -91,7 +92,7 @@ export class Sieve {
 
   #deletion({ message, change, before }: Reading, version: string | null): Change {
     const shown = before && this.#passes(before) ? (change?.before as string) : '{}'
-    const fields = new Map([...fieldsOf(shown), ...fieldsOf(message.key)])
+    const fields = new Map([...fieldTexts(shown), ...fieldTexts(message.key)])
     if (version !== null) put(fields, (this.#input.variation as Path).map(String), version)
     return { op: 'd', before: textOf(fields), after: null }
   }

@@ -13,8 +13,6 @@ import { fill, placeholdersOf } from './path.ts'
 const STEERING_HEADER =
   /^(forwarded|x-forwarded-.*|x-(original|rewrite|envoy)-.*|x-host|x-(http-)?method(-override)?|proxy-.*|te|trailer|http2-settings|accept-encoding)$/
 
-const LONE_SURROGATE = /\p{Surrogate}/u
-
 type Pair = [name: string, value: string]
 
 interface Parts {
@@ -122,7 +120,7 @@ function isScalar(value: Json | undefined): boolean {
 function textOf(value: Json | undefined, what: string): string {
   if (!isScalar(value)) refuse(`the key must give a text or a number for ${what}`)
   const text = String(value)
-  return LONE_SURROGATE.test(text) ? refuse(`the key's text for ${what} is not Unicode`) : text
+  return text.isWellFormed() ? text : refuse(`the key's text for ${what} is not Unicode`)
 }
 
 function quoted(name: string): string {

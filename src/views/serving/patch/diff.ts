@@ -1,6 +1,6 @@
 // Makes a JSON Patch (RFC 6902) from two texts without parsing their values, so that numbers keep their digits.
 
-import { eachField, itemTexts } from '../../../model/json-text.ts'
+import { fieldTexts, itemTexts } from '../../../model/json-text.ts'
 import { align } from './align.ts'
 
 /** Each level scans its text again, so a deeper value is replaced whole. */
@@ -33,7 +33,7 @@ function valueEdits(before: string, after: string, place: Place): string[] {
 }
 
 function objectEdits(before: string, after: string, place: Place): string[] {
-  const [old, now] = [fieldsOf(before), fieldsOf(after)]
+  const [old, now] = [fieldTexts(before), fieldTexts(after)]
   const removals = [...old.keys()].filter((name) => !now.has(name))
   const changes = [...now].flatMap(([name, text]) => {
     const was = old.get(name)
@@ -77,12 +77,6 @@ function arrayEdits(before: string, after: string, place: Place): string[] {
 
   pair(itemTexts(before), itemTexts(after), 0)
   return edits
-}
-
-function fieldsOf(objectText: string): Map<string, string> {
-  const fields = new Map<string, string>()
-  eachField(objectText, (name, text) => fields.set(name, text))
-  return fields
 }
 
 function inside({ pointer, depth }: Place, step: string): Place {

@@ -5,7 +5,7 @@ import type { Json, JsonObject } from '../../../model/json.ts'
 import type { Zod } from '../../../runtime/operation.ts'
 import { objectSchema } from '../../../runtime/operation-parts.ts'
 
-export const REASON_CODES = [
+const REASON_CODES = [
   'rule',
   'where',
   'deleted-flag',
