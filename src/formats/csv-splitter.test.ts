@@ -1,8 +1,9 @@
 import { parse } from 'csv-parse/sync'
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
+import { fuzzing } from '../model/testing/fuzz.ts'
 import { CsvSplitter } from './csv-splitter.ts'
-import { pieceLengths, SEEDED, splitAll } from './testing/pieces.ts'
+import { pieceLengths, splitAll } from './testing/pieces.ts'
 
 function outline(text: string, lengths?: number[], bytesMax = 100_000): unknown[] {
   return splitAll(new CsvSplitter(',', bytesMax), text, lengths).map((row) =>
@@ -26,7 +27,7 @@ describe('CsvSplitter', () => {
         )
         expect(cells).toEqual(parse(text, { relax_column_count: true }))
       }),
-      SEEDED,
+      fuzzing(400),
     )
   })
 
@@ -35,7 +36,7 @@ describe('CsvSplitter', () => {
       fc.property(fc.array(cellText), pieceLengths, (parts, lengths) => {
         expect(outline(parts.join(''), lengths)).toEqual(outline(parts.join('')))
       }),
-      { ...SEEDED, numRuns: 3000 },
+      fuzzing(3000),
     )
   })
 

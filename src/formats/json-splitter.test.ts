@@ -1,7 +1,8 @@
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
+import { fuzzing } from '../model/testing/fuzz.ts'
 import { JsonSplitter } from './json-splitter.ts'
-import { pieceLengths, SEEDED, splitAll } from './testing/pieces.ts'
+import { pieceLengths, splitAll } from './testing/pieces.ts'
 
 /** Each record as its line and its compact value, or `!` and the text that was refused. */
 function outline(text: string, lengths?: number[], bytesMax = 100_000): string[] {
@@ -43,7 +44,7 @@ describe('valid JSON', () => {
         const read = outline(text, lengths).map((entry) => entry.replace(/^\d+ /, ''))
         expect(read).toEqual(values.map((value) => JSON.stringify(value)))
       }),
-      SEEDED,
+      fuzzing(400),
     )
   })
 })
@@ -74,7 +75,7 @@ describe('broken JSON', () => {
         )
         expect(outline(texts.join('\n'), lengths)).toEqual(expected)
       }),
-      SEEDED,
+      fuzzing(400),
     )
   })
 
@@ -88,7 +89,7 @@ describe('broken JSON', () => {
       fc.property(noise, pieceLengths, (text, lengths) => {
         expect(outline(text, lengths)).toEqual(outline(text))
       }),
-      { ...SEEDED, numRuns: 5000 },
+      fuzzing(5000),
     )
   })
 

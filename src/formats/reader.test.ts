@@ -1,12 +1,13 @@
 import { gzipSync } from 'node:zlib'
 import fc from 'fast-check'
 import { describe, expect, it } from 'vitest'
+import { fuzzing } from '../model/testing/fuzz.ts'
 import { ByteSource } from './byte-source.ts'
 import { detectLayout, type Layout } from './csv-layout.ts'
 import { CsvSplitter } from './csv-splitter.ts'
 import { CsvTable } from './csv-table.ts'
 import { Reader } from './reader.ts'
-import { inPieces, pieceLengths, SEEDED, streamOf } from './testing/pieces.ts'
+import { inPieces, pieceLengths, streamOf } from './testing/pieces.ts'
 import type { Content, Upload } from './upload.ts'
 
 /** The text of each line, or `!` and its fault. */
@@ -70,7 +71,7 @@ describe('encodings', () => {
           expect(await linesOf(streamOf(inPieces(whole, lengths)))).toEqual(await linesOf(whole))
         },
       ),
-      SEEDED,
+      fuzzing(400),
     )
   })
 })

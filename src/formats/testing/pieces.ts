@@ -1,8 +1,6 @@
 import fc from 'fast-check'
 import { batchesOf, type Splitter, type Unreadable } from '../unreadable.ts'
 
-export const SEEDED = { seed: 20260403, numRuns: 400 }
-
 /** The lengths of pieces, to be used in a cycle. */
 export const pieceLengths = fc.array(fc.integer({ min: 1, max: 12 }), { minLength: 1, maxLength: 6 })
 
