@@ -59,3 +59,8 @@ test('a YAML file is read as the library reads it alone, or refused at a place',
     fuzzing(300),
   )
 })
+
+test('a YAML alias means the latest anchor of its name, also one on a key, and never the value around it', () => {
+  expect(parseYaml('a: &x 1\n&x b: *x', 'f').value).toEqual({ a: 1, b: 'b' })
+  expect(outcomeOf(() => parseYaml('a: &x 1\nb: &x [*x]', 'f'))).toBe('unknown-alias')
+})

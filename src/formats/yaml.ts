@@ -139,6 +139,8 @@ class Reader implements YamlFile {
     if (isScalar(node) && node.source !== '') spot.value = node.range[0]
     if (node === null) return null
     if (isAlias(node)) return this.#alias(node, depth)
+    // From here on the name means this value, which cannot hold itself.
+    if (node.anchor) this.#anchors.delete(node.anchor)
     const [valuesBefore, deepestBefore] = [this.#values, this.#deepest]
     this.#deepest = 0
     this.#grow(1, depth, node.range[0])
@@ -175,6 +177,7 @@ class Reader implements YamlFile {
         this.#refuse('duplicate-key', offset, cause, 'Merge the two, or remove one.')
       }
       seen.set(name, offset)
+      if (key.anchor) this.#anchors.set(key.anchor, { value: name, values: 1, depth: 0 })
       const value = this.#read(pair.value, spot.add(name, offset), depth + 1)
       if (name === '<<' && key.type === 'PLAIN') this.#merge(object, value, offset)
       else setField(object, name, value)
