@@ -1,5 +1,6 @@
 // Draws a view from foreign keys.
 
+import { groupBy } from '../../model/group-by.ts'
 import type { ForeignKey, Table } from '../../sources/capture/database.ts'
 
 export interface Node {
@@ -29,10 +30,17 @@ interface Place {
   readonly isLookUp: boolean
 }
 
+/** By `idOf`. Every table is tried as the root, so none may take a search of all. */
+interface Links {
+  readonly named: ReadonlyMap<string, Table>
+  readonly referring: ReadonlyMap<string, readonly { readonly from: Table }[]>
+}
+
 /** The table that the others hang from: one that is named as people are, or else the one with the most below it. */
 export function likelyRoot(tables: readonly Table[]): Table {
+  const links = linksOf(tables)
   const weightOf = (table: Table): number => {
-    const joins = joinsIn(nest(table, tables))
+    const joins = joinsIn(nest(table, tables, links))
     const lists = joins.filter(({ one }) => !one).length
     return (lists > 0 && LIKELY_ROOT.test(table.name) ? 1e6 : 0) + 1e3 * lists + joins.length
   }
@@ -41,7 +49,7 @@ export function likelyRoot(tables: readonly Table[]): Table {
 }
 
 /** Nearest first: the rows that refer to a row become lists in it, and those that it refers to become objects. */
-export function nest(root: Table, tables: readonly Table[]): Node {
+export function nest(root: Table, tables: readonly Table[], links = linksOf(tables)): Node {
   const top: Node = { table: root, joins: [] }
   const places: Place[] = [{ node: top, above: [], isLookUp: false }]
   const shown = new Set([root])
@@ -58,11 +66,12 @@ export function nest(root: Table, tables: readonly Table[]): Node {
       shown.add(other)
     }
     for (const key of usableKeys(table)) {
-      const target = tables.find((each) => refersTo(key, each))
+      const target = links.named.get(idOf(key.target))
       if (target && !above.includes(target))
         add(target, lookUpName(key, target), zip(key.targetColumns, key.columns), true, true)
     }
-    for (const child of isLookUp ? [] : tables.filter((each) => !shown.has(each))) {
+    const children = new Set(isLookUp ? [] : links.referring.get(idOf(table))?.map(({ from }) => from))
+    for (const child of [...children].filter((each) => !shown.has(each))) {
       const keys = usableKeys(child).filter((key) => refersTo(key, table))
       for (const key of keys) {
         const name = keys.length > 1 ? `${child.name}_by_${lookUpName(key, table)}` : child.name
@@ -80,6 +89,18 @@ export function joinsIn({ joins }: Node): Join[] {
 
 export function refersTo({ target }: ForeignKey, { schema, name }: Pick<Table, 'schema' | 'name'>): boolean {
   return target.schema === schema && target.name === name
+}
+
+function linksOf(tables: readonly Table[]): Links {
+  const keys = tables.flatMap((from) => from.foreignKeys.map(({ target }) => ({ from, target })))
+  return {
+    named: new Map(tables.map((table) => [idOf(table), table])),
+    referring: groupBy(keys, ({ target }) => idOf(target)),
+  }
+}
+
+function idOf({ schema, name }: Pick<Table, 'schema' | 'name'>): string {
+  return JSON.stringify([schema, name])
 }
 
 function usableKeys({ foreignKeys }: Table): ForeignKey[] {
