@@ -64,3 +64,27 @@ test('on Kafka and MongoDB, verify finds and mends damage while records arrive, 
   const position = { partition: expect.any(Number), offset: expect.any(Number) }
   expect(tree?.joins[0]?.records).toMatchObject([2, 7].map((id) => ({ record: { key: { id }, position } })))
 })
+
+test('a repair revives a shard that fails halfway through a change', async () => {
+  const servers = new ServerSite('mongodb')
+  onTestFinished(() => servers.remove())
+  const { brokers, topicPrefix } = servers.kafka
+  const orders = { on: { customerId: 'id' }, filter: { $ne: [{ foreign: ['total'] }, { local: ['id'] }] } }
+  const { millrace, project, send } = await openSite({
+    log: { type: 'kafka', brokers, topicPrefix, partitions: 2 },
+    store: servers.mongodb,
+    streams: { customers: { key: 'id' }, orders: { key: 'id' } },
+    views: { view: { from: 'customers', join: { orders }, compressionWindow: '5ms' } },
+  })
+  const order = { id: 7, customerId: 1, total: 5 }
+  await send('orders', order)
+  const [{ view }, { storage }] = [project.context.views.named('view'), project.context.runtime]
+  const table = (await openBuilt(view, storage.store)).of(view.nodes[1] as ViewNode)
+  const [row] = await table.scan({ rowsMax: 1 })
+  await storage.commit({ writes: [{ ...(row as Row), table, value: 'junk' }], messages: [] })
+  await send('customers', { id: 1 })
+  expect((await millrace.status()).stages).toMatchObject([{ state: 'failing' }])
+
+  expect((await millrace.verify({ repair: true })).stages).toMatchObject([{ state: 'mended', notes: [] }])
+  expect(await millrace.get({ view: 'view', key: 1 })).toEqual({ id: 1, orders: [order] })
+})

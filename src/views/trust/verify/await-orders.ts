@@ -11,17 +11,31 @@ const POLL_MS = 50
  * Waits until a view has made the repairs that are ordered, or throws why it has not. A view that fails on damage
  * makes them at its next try, and may then fail on damage that is yet to be found.
  */
-export async function awaitOrders(
+export function awaitOrders(view: string, runtime: Runtime, signal: AbortSignal | undefined): Promise<void> {
+  return awaitView(view, runtime, signal, () => hasOrders(view, runtime))
+}
+
+/** In a cluster, the shard that failed on the damage need not be the one that has mended it, and has yet to try again. */
+export function awaitRecovery(
   view: string,
   runtime: Runtime,
   signal: AbortSignal | undefined,
+): Promise<void> {
+  return awaitView(view, runtime, signal, async () => true)
+}
+
+async function awaitView(
+  view: string,
+  runtime: Runtime,
+  signal: AbortSignal | undefined,
+  isStillNeeded: () => Promise<boolean>,
 ): Promise<void> {
   const { clock } = runtime
   const untilMs = clock.monotonicMs() + PATIENCE_MS
   for (;;) {
     const obstacle = (await runtime.catchUp([view], signal)).find(({ stage }) => stage === view)
     signal?.throwIfAborted()
-    if (!obstacle || !(await hasOrders(view, runtime))) return
+    if (!obstacle || !(await isStillNeeded())) return
     if (obstacle.code !== 'failing' || clock.monotonicMs() > untilMs)
       throw new MillraceError('conflict', obstacle)
     await sleep(clock, POLL_MS, signal)

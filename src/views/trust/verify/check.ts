@@ -11,7 +11,7 @@ import type { Tables } from '../../tables.ts'
 import type { View } from '../../view.ts'
 import { openBuilt } from '../built.ts'
 import { Auditor, type Case, type Ruling } from './audit.ts'
-import { awaitOrders, hasOrders } from './await-orders.ts'
+import { awaitOrders, awaitRecovery, hasOrders } from './await-orders.ts'
 import { DocumentJudge } from './documents.ts'
 import { Follower, Overtaken } from './follower.ts'
 import { judgeRecord } from './records.ts'
@@ -93,7 +93,7 @@ interface Parts {
 
 /** Each kind is mended before the next is read, as the worker makes totals and documents from those before. */
 async function auditAll(
-  { view, documentBytesMax, findings, verifying }: Checking,
+  { view, runtime, documentBytesMax, findings, verifying }: Checking,
   parts: Parts,
 ): Promise<void> {
   const { tables, truth, follower, auditor, reporter } = parts
@@ -109,6 +109,7 @@ async function auditAll(
   for (const edge of view.edges.filter(({ totals }) => totals))
     restless += await auditTotals(edge, { ...parts, table: tables.totals as Table })
   await reporter.mendWaiting()
+  if (follower.hasMetFailure && reporter.hasOrdered) await awaitRecovery(view.name, runtime, verifying.signal)
   await follower.turnToDocuments()
   const documents = new DocumentJudge(view, documentBytesMax, truth, reporter)
   const sources = view.heads.map((node) => ({ prefix: documentKey(node.id, ''), node }))

@@ -44,6 +44,7 @@ export class Overtaken extends MillraceError {
 export class Follower {
   /** The streams that lack a part of their history, for which the view's own records stand in. */
   readonly borrowed: string[] = []
+  hasMetFailure = false
   readonly #followed: Followed
   readonly #truth: Truth
   readonly #verifying: Verifying
@@ -54,7 +55,6 @@ export class Follower {
   #isAhead = true
   /** Records and totals are stored as a change is read, so they can be judged in a view that fails to go on from there. */
   #toleratesFailure = true
-  #hasMetFailure = false
 
   constructor(followed: Followed, truth: Truth, verifying: Verifying) {
     this.#followed = followed
@@ -91,7 +91,7 @@ export class Follower {
       const obstacle = await this.#catchUp()
       if (obstacle && (obstacle.code !== 'failing' || !this.#toleratesFailure))
         throw new MillraceError('conflict', obstacle)
-      this.#hasMetFailure ||= obstacle !== undefined
+      this.hasMetFailure ||= obstacle !== undefined
       this.#isAhead = false
       finished = obstacle ? (await this.#progress()).position : await this.#finished()
     }
@@ -109,7 +109,7 @@ export class Follower {
   /** Throws if the view still fails, as its documents then lack changes that the truth takes for finished. */
   async turnToDocuments(): Promise<void> {
     this.#toleratesFailure = false
-    const obstacle = this.#hasMetFailure ? await this.#catchUp() : undefined
+    const obstacle = this.hasMetFailure ? await this.#catchUp() : undefined
     if (obstacle) throw new MillraceError('conflict', obstacle)
   }
 

@@ -12,6 +12,7 @@ const CHARACTERS_MAX = 4 * 2 ** 20
 
 /** Lists the differences that are confirmed and, if it is to, has the view's worker mend them. */
 export class Reporter {
+  hasOrdered = false
   readonly #view: View
   readonly #runtime: Runtime
   readonly #signal: AbortSignal | undefined
@@ -66,6 +67,7 @@ export class Reporter {
         context: JSON.stringify({ fingerprint, repairs } satisfies Order),
       }),
     )
+    this.hasOrdered = true
     this.#waiting.clear()
     this.#count = 0
     this.#characters = 0
