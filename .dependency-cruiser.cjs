@@ -48,7 +48,7 @@ const rules = [
       path: '^src/(views/|filter/plan)',
       pathNot: [
         '^src/views/trust/(verify/|(built|damage|history|joiner|order)\\.ts$)',
-        '^src/views/(view|result|input|tables|node-row|document-row|serving/indexes/terms)\\.ts$',
+        '^src/views/(view|result|engine/input|stored/(tables|node-row|document-row)|serving/indexes/terms)\\.ts$',
       ],
     },
   },

@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest'
 import { START } from '../storage/log.ts'
-import { MODES } from './settings.ts'
+import { MODES } from './definition/settings.ts'
 import { CUSTOMERS, emitted, put, read, remove, running, snapshot, texts } from './testing/shorthand.ts'
 
 const EMPTY = '{"id":1,"orders":[]}'

@@ -1,6 +1,6 @@
 import { expect, onTestFinished, test, vi } from 'vitest'
 import type { Message } from '../model/message.ts'
-import { Assembler } from './assemble.ts'
+import { Assembler } from './engine/assemble.ts'
 import type { Rig } from './testing/rig.ts'
 import { CUSTOMERS, emitted, put, read, running, snapshot, texts, times } from './testing/shorthand.ts'
 

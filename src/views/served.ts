@@ -1,10 +1,10 @@
 import type { Row, Store, Table } from '../storage/store.ts'
-import { isDraft, readMeta } from './document-row.ts'
 import { Rekeying } from './rebuild/rekeying.ts'
 import { readEarlier } from './rebuild/rows.ts'
 import type { DocumentIndex } from './serving/indexes/declared.ts'
-import { StateRow, shelfServed } from './state.ts'
-import { shelfOf } from './tables.ts'
+import { isDraft, readMeta } from './stored/document-row.ts'
+import { StateRow, shelfServed } from './stored/state.ts'
+import { shelfOf } from './stored/tables.ts'
 import type { View } from './view.ts'
 
 /** The generation of a view that readers see. */

@@ -1,9 +1,9 @@
 import type { Stage } from '../runtime/stage.ts'
 import { START } from '../storage/log.ts'
 import { exchangeOf } from './cluster/updates.ts'
+import { awaitableStreams } from './engine/transactions.ts'
 import { hasRebuildWork, rebuildOf } from './rebuild/progress.ts'
-import { StateRow } from './state.ts'
-import { awaitableStreams } from './transactions.ts'
+import { StateRow } from './stored/state.ts'
 import { isOrder } from './trust/order.ts'
 import { streamsOf, type View, type ViewLimits } from './view.ts'
 
@@ -31,6 +31,6 @@ export function viewStage(view: View, limits: ViewLimits): Stage {
       return state?.holdings.map(({ stream }) => stream) ?? []
     },
     open: async (surroundings, effects) =>
-      (await import('./open-view.ts')).openView(view, limits, surroundings, effects),
+      (await import('./engine/open-view.ts')).openView(view, limits, surroundings, effects),
   }
 }

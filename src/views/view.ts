@@ -2,9 +2,9 @@ import type { Branch, BranchSide, JoinPlan } from '../filter/plan.ts'
 import type { Filter } from '../filter/syntax.ts'
 import type { JsonObject, Path } from '../model/json.ts'
 import type { StreamDefinition } from '../model/stream.ts'
+import type { MODES, SHAPES } from './definition/settings.ts'
 import type { Arrangement, Projection } from './result.ts'
 import type { DocumentIndex } from './serving/indexes/declared.ts'
-import type { MODES, SHAPES } from './settings.ts'
 
 export type Mode = (typeof MODES)[number]
 export type Shape = (typeof SHAPES)[number]

@@ -7,7 +7,7 @@ export const SERVICE = 'service'
 /** The kinds of stage that keep more than the runtime does for them. */
 const FINDERS: Record<string, () => Promise<{ findRemains: FindRemains }>> = {
   source: () => import('../../sources/remains.ts'),
-  view: () => import('../../views/remains.ts'),
+  view: () => import('../../views/stored/remains.ts'),
   processor: () => import('../../processors/remains.ts'),
   delivery: () => import('../../deliveries/remains.ts'),
   publisher: () => import('../../tables/mqtt/publish/remains.ts'),

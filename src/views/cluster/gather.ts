@@ -1,7 +1,7 @@
 import { groupBy } from '../../model/group-by.ts'
 import type { Message } from '../../model/message.ts'
-import { headIdIn } from '../document-row.ts'
-import { LIVE } from '../trail.ts'
+import { LIVE } from '../engine/trail.ts'
+import { headIdIn } from '../stored/document-row.ts'
 import type { Update, Updates } from './updates.ts'
 
 /** The updates at the start of a batch, each record once. */

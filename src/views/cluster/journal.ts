@@ -1,9 +1,9 @@
 import type { Shard } from '../../storage/log.ts'
 import type { Row, Table, Terms, Write } from '../../storage/store.ts'
-import type { Applied } from '../apply.ts'
-import type { Cache } from '../cache.ts'
-import type { Fragments } from '../fragments.ts'
-import type { Records } from '../records.ts'
+import type { Applied } from '../engine/apply.ts'
+import type { Cache } from '../engine/cache.ts'
+import type { Fragments } from '../engine/fragments.ts'
+import type { Records } from '../engine/records.ts'
 import type { View, ViewNode } from '../view.ts'
 
 /** A changed record: its node's number, its key, and its terms before and after, or once if they are the same. */

@@ -1,8 +1,8 @@
 import type { Row } from '../../storage/store.ts'
-import type { Applied } from '../apply.ts'
-import { documentKey } from '../document-row.ts'
-import { isShown, termsOf } from '../node-row.ts'
-import { Trail } from '../trail.ts'
+import type { Applied } from '../engine/apply.ts'
+import { Trail } from '../engine/trail.ts'
+import { documentKey } from '../stored/document-row.ts'
+import { isShown, termsOf } from '../stored/node-row.ts'
 import type { ViewNode } from '../view.ts'
 
 /** The way from changed records to those whose lists of children may change: themselves, and their parents. */

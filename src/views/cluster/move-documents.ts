@@ -1,11 +1,11 @@
 import type { Effects } from '../../runtime/stage.ts'
 import type { Store } from '../../storage/store.ts'
-import { documentIn, documentRange, readMeta } from '../document-row.ts'
+import { type Refresh, SLICE_DOCUMENTS_MAX } from '../engine/refresh.ts'
 import { Rekeying } from '../rebuild/rekeying.ts'
-import { type Refresh, SLICE_DOCUMENTS_MAX } from '../refresh.ts'
 import { documentTerms } from '../serving/indexes/terms.ts'
-import type { Move, ViewState } from '../state.ts'
-import { shelfOf, type Tables } from '../tables.ts'
+import { documentIn, documentRange, readMeta } from '../stored/document-row.ts'
+import type { Move, ViewState } from '../stored/state.ts'
+import { shelfOf, type Tables } from '../stored/tables.ts'
 import type { View } from '../view.ts'
 
 const DOCUMENTS_PER_SLICE = 512

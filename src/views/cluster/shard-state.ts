@@ -1,8 +1,8 @@
 import { scanPages } from '../../storage/paging.ts'
 import type { Store, Table, Write } from '../../storage/store.ts'
-import type { EmitterState } from '../emit.ts'
-import type { ViewState } from '../state.ts'
-import type { SavedTrail } from '../trail.ts'
+import type { EmitterState } from '../engine/emit.ts'
+import type { SavedTrail } from '../engine/trail.ts'
+import { STATE_TABLE, type ViewState } from '../stored/state.ts'
 import type { View } from '../view.ts'
 
 /** A list of children that was too long to store. */
@@ -39,7 +39,7 @@ export class ShardRows {
   }
 
   static async open(store: Store, view: View): Promise<ShardRows> {
-    return new ShardRows(await store.table({ name: 'views' }), view.name)
+    return new ShardRows(await store.table(STATE_TABLE), view.name)
   }
 
   async read(shard: number): Promise<ShardState | undefined> {

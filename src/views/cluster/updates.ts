@@ -4,8 +4,8 @@
 import { keyTextFromCode } from '../../model/key.ts'
 import { BACKFILL, isBackfill, type Message } from '../../model/message.ts'
 import type { Exchange } from '../../runtime/stage.ts'
-import { headIdIn, keyCodeIn } from '../document-row.ts'
-import { BACKFILLED, type Lane, LIVE } from '../trail.ts'
+import { BACKFILLED, type Lane, LIVE } from '../engine/trail.ts'
+import { headIdIn, keyCodeIn } from '../stored/document-row.ts'
 import type { View } from '../view.ts'
 
 /** To bring a record's lists of children up to date; to emit its document in any case; to emit it if it differs. */

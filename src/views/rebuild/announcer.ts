@@ -1,10 +1,17 @@
 import { breathe } from '../../runtime/breathe.ts'
 import type { Effects } from '../../runtime/stage.ts'
 import type { Row, Table } from '../../storage/store.ts'
-import { documentIn, documentKey, documentRange, headIdIn, isDraft, readMeta } from '../document-row.ts'
-import { type Assembled, Emitter, type LastEmitted, TOO_LARGE } from '../emit.ts'
-import { SLICE_CHARACTERS_MAX, SLICE_DOCUMENTS_MAX } from '../refresh.ts'
-import type { Handover, ViewState } from '../state.ts'
+import { type Assembled, Emitter, type LastEmitted, TOO_LARGE } from '../engine/emit.ts'
+import { SLICE_CHARACTERS_MAX, SLICE_DOCUMENTS_MAX } from '../engine/refresh.ts'
+import {
+  documentIn,
+  documentKey,
+  documentRange,
+  headIdIn,
+  isDraft,
+  readMeta,
+} from '../stored/document-row.ts'
+import type { Handover, ViewState } from '../stored/state.ts'
 import type { View } from '../view.ts'
 import { Rekeying } from './rekeying.ts'
 

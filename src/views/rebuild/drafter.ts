@@ -1,6 +1,5 @@
 import type { Effects } from '../../runtime/stage.ts'
 import type { Table } from '../../storage/store.ts'
-import { DRAFT_EPOCH, documentValue, hashOfValue, readMeta, writeMeta } from '../document-row.ts'
 import {
   type Assembled,
   type Emitted,
@@ -8,8 +7,9 @@ import {
   type Manner,
   TOO_LARGE,
   withinLimit,
-} from '../emit.ts'
+} from '../engine/emit.ts'
 import { documentTerms } from '../serving/indexes/terms.ts'
+import { DRAFT_EPOCH, documentValue, hashOfValue, readMeta, writeMeta } from '../stored/document-row.ts'
 import type { View } from '../view.ts'
 
 /** Stands in for the emitter while a definition is being built: it stores the documents, and tells nobody. */

@@ -1,8 +1,8 @@
 import { stringifyJson } from '../../model/json.ts'
 import type { StreamDefinition } from '../../model/stream.ts'
-import type { Holding, ViewState } from '../state.ts'
-import { newSweep } from '../sweep.ts'
-import { nodeTableSpec, shelfOf } from '../tables.ts'
+import { newSweep } from '../engine/sweep.ts'
+import type { Holding, ViewState } from '../stored/state.ts'
+import { nodeTableSpec, shelfOf } from '../stored/tables.ts'
 import { streamsOf, type View, type ViewNode } from '../view.ts'
 
 /**

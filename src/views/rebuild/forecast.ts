@@ -1,7 +1,7 @@
 import { counted } from '../../runtime/operation-parts.ts'
 import type { Store } from '../../storage/store.ts'
 import { ShardRows } from '../cluster/shard-state.ts'
-import { StateRow, type ViewState } from '../state.ts'
+import { StateRow, type ViewState } from '../stored/state.ts'
 import { streamsOf, type View } from '../view.ts'
 import { firstState } from './first-state.ts'
 import { rebuildOf } from './progress.ts'

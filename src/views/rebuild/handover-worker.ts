@@ -1,8 +1,8 @@
 import { forwarding } from '../../runtime/forwarding.ts'
 import type { Effects, StageWorker } from '../../runtime/stage.ts'
-import type { Handover } from '../state.ts'
-import { dropOtherGenerations } from '../tables.ts'
-import { ViewWorker, type WorkerParts } from '../worker.ts'
+import { ViewWorker, type WorkerParts } from '../engine/worker.ts'
+import type { Handover } from '../stored/state.ts'
+import { dropOtherGenerations } from '../stored/tables.ts'
 import { Announcer } from './announcer.ts'
 
 /** A view's worker after a takeover. It announces the differences in errands, and then drops the old tables. */

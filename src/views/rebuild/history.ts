@@ -2,7 +2,7 @@ import type { LoggedMessage } from '../../model/message.ts'
 import { type Rejection, rejectMessage } from '../../runtime/replay-queue.ts'
 import type { StageSurroundings } from '../../runtime/stage.ts'
 import type { Batch, Position, ReadLimits } from '../../storage/log.ts'
-import type { History } from '../state.ts'
+import type { History } from '../stored/state.ts'
 import { streamsOf, type View } from '../view.ts'
 
 const LIMITS: ReadLimits = { messagesMax: 8192, bytesMax: 4 * 2 ** 20 }

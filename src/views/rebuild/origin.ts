@@ -2,7 +2,7 @@
 
 import { isObject, type Json, parseJson, stringifyJson } from '../../model/json.ts'
 import type { FieldType, StreamDefinition } from '../../model/stream.ts'
-import type { ViewSettings } from '../settings.ts'
+import type { ViewSettings } from '../definition/settings.ts'
 
 export interface Definition {
   readonly settings: ViewSettings

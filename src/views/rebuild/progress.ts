@@ -1,7 +1,7 @@
 import type { RebuildProgress } from '../../runtime/rebuild.ts'
 import type { Store } from '../../storage/store.ts'
 import { ShardRows } from '../cluster/shard-state.ts'
-import { type Building, type Carryover, StateRow, type ViewState } from '../state.ts'
+import { type Building, type Carryover, StateRow, type ViewState } from '../stored/state.ts'
 import type { View } from '../view.ts'
 import { openSuccessorRow } from './rows.ts'
 

@@ -8,7 +8,7 @@ import { loadFile } from '../../project/load.ts'
 import { Project } from '../../project/project.ts'
 import { statusLines } from '../../runtime/status-lines.ts'
 import { all, scratchFolder } from '../serving/testing/site.ts'
-import { shelfOf } from '../tables.ts'
+import { shelfOf } from '../stored/tables.ts'
 
 const ALONE = 'view: { from: customers }'
 const JOINED = 'view: { from: customers, join: { orders: { on: { customerId: id } } } }'

@@ -3,7 +3,7 @@ import { type QueueEntry, rejectedMessage } from '../../runtime/replay-queue.ts'
 import type { Effects, Errand, StageWorker, Urgency } from '../../runtime/stage.ts'
 import type { Batch } from '../../storage/log.ts'
 import type { Refusal } from '../../storage/storage.ts'
-import type { ViewState } from '../state.ts'
+import type { ViewState } from '../stored/state.ts'
 import type { Successor } from './successor.ts'
 
 /** How many turns the old definition gets to emit what it owes. After that, this counts as backfill. */

@@ -1,6 +1,6 @@
 import { keyCode, keyFromCode } from '../../model/key.ts'
-import { documentKey, headIdIn, keyCodeIn } from '../document-row.ts'
-import type { Shelf } from '../state.ts'
+import { documentKey, headIdIn, keyCodeIn } from '../stored/document-row.ts'
+import type { Shelf } from '../stored/state.ts'
 
 type Heads = Shelf['heads']
 

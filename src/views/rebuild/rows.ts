@@ -4,7 +4,7 @@
 import type { Problem } from '../../model/problem.ts'
 import type { StageSurroundings } from '../../runtime/stage.ts'
 import type { Store, Table, Write } from '../../storage/store.ts'
-import { type Shelf, StateRow, type ViewState } from '../state.ts'
+import { type Shelf, StateRow, type ViewState } from '../stored/state.ts'
 import type { View } from '../view.ts'
 
 const DEFINITION_KEY = 'definition'

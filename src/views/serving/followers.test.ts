@@ -1,5 +1,5 @@
 import { expect, test, vi } from 'vitest'
-import { MODES } from '../settings.ts'
+import { MODES } from '../definition/settings.ts'
 import { times } from '../testing/shorthand.ts'
 import { all, deletion, events, openSite, SHOP, type Site } from './testing/site.ts'
 

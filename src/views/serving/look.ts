@@ -1,8 +1,8 @@
 import { MillraceError } from '../../model/problem.ts'
 import type { Item } from '../../runtime/operation.ts'
 import type { Table } from '../../storage/store.ts'
-import { documentIn, readMeta } from '../document-row.ts'
 import type { Documents, KeyOrValue } from '../documents.ts'
+import { documentIn, readMeta } from '../stored/document-row.ts'
 
 /** A document that somebody follows. */
 export interface Subject {

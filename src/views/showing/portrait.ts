@@ -1,7 +1,7 @@
 import type { Store } from '../../storage/store.ts'
 import { ShardRows } from '../cluster/shard-state.ts'
-import { describeEdge, describeView } from '../describe.ts'
-import { StateRow } from '../state.ts'
+import { describeEdge, describeView } from '../definition/describe.ts'
+import { StateRow } from '../stored/state.ts'
 import { type Edge, joinedNode, type View } from '../view.ts'
 
 interface Join {

@@ -1,6 +1,6 @@
 import type { Message } from '../../model/message.ts'
 import { Dice } from '../../model/testing/dice.ts'
-import type { ViewSettings } from '../settings.ts'
+import type { ViewSettings } from '../definition/settings.ts'
 import { History } from './random-history.ts'
 import { randomDefinition } from './random-views.ts'
 import { Trial, type Tuning } from './trial.ts'

@@ -3,8 +3,8 @@ import type { JsonObject } from '../../model/json.ts'
 import type { Finding } from '../../model/problem.ts'
 import { defaultStream, type StreamDefinition } from '../../model/stream.ts'
 import { readSettings } from '../../project/read-settings.ts'
-import { declareViews } from '../define.ts'
-import { viewsSettings } from '../settings.ts'
+import { declareViews } from '../definition/define.ts'
+import { viewsSettings } from '../definition/settings.ts'
 import type { View } from '../view.ts'
 
 /** The `views` section as a user writes it. */

@@ -1,5 +1,5 @@
 import type { Dice } from '../../model/testing/dice.ts'
-import type { ResultSettings } from '../result-settings.ts'
+import type { ResultSettings } from '../definition/result-settings.ts'
 
 const SCALAR_FIELDS = ['id', 'x', 'y', 'box.z', 'tags.0', 'version']
 

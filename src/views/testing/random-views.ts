@@ -7,7 +7,7 @@ import {
   type RuleSettings,
   SHAPES,
   type ViewSettings,
-} from '../settings.ts'
+} from '../definition/settings.ts'
 import { stream } from './plan.ts'
 import { randomEdgeFilter, randomOn, randomWhere } from './random-filters.ts'
 import { COMPOSITE_STREAM, STREAMS } from './random-history.ts'

@@ -2,7 +2,7 @@
 
 import { isNumber, numberFrom } from '../../model/exact-number.ts'
 import { isObject, type Json, type JsonObject } from '../../model/json.ts'
-import type { ResultSettings } from '../result-settings.ts'
+import type { ResultSettings } from '../definition/result-settings.ts'
 import { atDotted, order, SCALE, scaled, type Value } from './reference-values.ts'
 
 export function selected(record: JsonObject, select: ResultSettings['select']): JsonObject {

@@ -1,7 +1,7 @@
 import assert from 'node:assert/strict'
 import type { Message } from '../../model/message.ts'
 import type { StoredDocument } from '../documents.ts'
-import { StateRow, type ViewState } from '../state.ts'
+import { StateRow, type ViewState } from '../stored/state.ts'
 import type { View } from '../view.ts'
 import { plan } from './plan.ts'
 import { AMPLE_BYTES, type Definition } from './random-views.ts'

@@ -1,8 +1,8 @@
 import { MillraceError } from '../../model/problem.ts'
 import type { Store } from '../../storage/store.ts'
 import { rebuildOf } from '../rebuild/progress.ts'
-import { StateRow } from '../state.ts'
-import { Tables } from '../tables.ts'
+import { StateRow } from '../stored/state.ts'
+import { Tables } from '../stored/tables.ts'
 import type { View } from '../view.ts'
 
 /** The tables of this definition. Throws a `conflict` until they are complete, and no rebuild is under way. */

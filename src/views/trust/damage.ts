@@ -5,7 +5,7 @@ import { isObject, type JsonObject, parseJson } from '../../model/json.ts'
 import { NESTING_MAX, nestingOf } from '../../model/json-text.ts'
 import { keyCode, keyFromCode } from '../../model/key.ts'
 import type { Terms } from '../../storage/store.ts'
-import { documentIn, documentValue, keyCodeIn } from '../document-row.ts'
+import { documentIn, documentValue, keyCodeIn } from '../stored/document-row.ts'
 
 /** Undefined if the text is no JSON object. */
 export function objectIn(text: string | undefined): JsonObject | undefined {

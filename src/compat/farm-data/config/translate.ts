@@ -1,6 +1,6 @@
 import { z } from 'zod'
 import { type Json, valueAt } from '../../../model/json.ts'
-import { MODES, SHAPES } from '../../../views/settings.ts'
+import { MODES, SHAPES } from '../../../views/definition/settings.ts'
 import type { LoadOptions } from '../../mia/config/config-file.ts'
 import { Connections } from '../../mia/config/connections.ts'
 import { mongoConnection } from '../../mia/config/mongo-connection.ts'

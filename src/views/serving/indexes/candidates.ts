@@ -1,5 +1,5 @@
 import { justAfter, type Probe, type Row, type Table } from '../../../storage/store.ts'
-import { termsOf } from '../../node-row.ts'
+import { termsOf } from '../../stored/node-row.ts'
 import type { Stretch } from './plan-search.ts'
 
 /** One entry of an index, within one of a plan's stretches. */

@@ -1,7 +1,7 @@
 // The payloads of `mode: patch`. A version is the hash of a document's text, so a patch whose `base` is a
 // reader's version fits, wherever the reader has that version from and however often the patch comes.
 
-import { documentValue, hashOfValue } from '../../document-row.ts'
+import { documentValue, hashOfValue } from '../../stored/document-row.ts'
 import { jsonPatch } from './diff.ts'
 
 export interface Version {

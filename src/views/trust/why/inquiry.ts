@@ -1,5 +1,5 @@
 import type { Row } from '../../../storage/store.ts'
-import { variationIn } from '../../node-row.ts'
+import { variationIn } from '../../stored/node-row.ts'
 import type { Edge, ViewNode } from '../../view.ts'
 import { type Known, known } from '../joiner.ts'
 import type { Cited, Reason } from './answer.ts'
