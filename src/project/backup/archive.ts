@@ -95,6 +95,7 @@ function manifestIn(text: Buffer, path: string): Manifest {
     const manifest: Manifest = JSON.parse(text.toString())
     const names = new Set(manifest.files.map(({ name }) => name))
     const isSound =
+      [manifest.time, manifest.millrace].every((text) => typeof text === 'string') &&
       manifest.files.every(({ name, bytes }) => DATA_FILES.has(name) && Number.isSafeInteger(bytes)) &&
       names.size === manifest.files.length &&
       names.has(STORAGE_FILE)

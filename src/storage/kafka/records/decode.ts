@@ -37,6 +37,7 @@ export function decodeBatch(batch: Buffer, stream: string, fromOffset: number, p
       )
       decoded.offsets.push(offset)
     }
+    if (fields.at > end) throw new Error('a record is cut short')
     fields.at = end
   }
   return decoded
