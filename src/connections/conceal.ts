@@ -8,7 +8,9 @@ const WORD_CHARACTER = /[\p{L}\p{N}]/u
 /** The text with `${NAME}` wherever it quotes the value of one of these variables. */
 export function conceal(text: string, secrets: readonly Pick<Secret, 'name' | 'value'>[]): string {
   if (secrets.length === 0) return text
-  const spellings = secrets
+  // A variable is listed once for each use. Of those with one value, the first names it.
+  const spellings = [...new Map(secrets.toReversed().map((secret) => [secret.value, secret])).values()]
+    .reverse()
     .flatMap(({ name, value }) =>
       [value, JSON.stringify(value).slice(1, -1)].map((spelt) => ({ name, spelt })),
     )

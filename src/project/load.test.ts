@@ -107,6 +107,14 @@ views:
     expect(await problemsOf(project)).toEqual([expect.stringMatching(/^:1:\d+ bad-value/)])
   })
 
+  test('of very many problems, the first 200 are listed', async () => {
+    const problems = await problemsOf(Array.from({ length: 250 }, (_, at) => `key${at}: 1\n`).join(''))
+    expect(problems.slice(199)).toEqual([
+      expect.stringMatching(/^:200:1 unknown-key/),
+      ':201:1 more-problems: and 50 more, from here on.',
+    ])
+  })
+
   test('constants stay exact', async () => {
     const where =
       '{ a: 9007199254740993, b: 0.10000000000000000001, c: 0x20000000000001, d: 2026-03-04, e: no }'

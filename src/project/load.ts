@@ -16,6 +16,8 @@ import {
 import { DATA_FOLDER, findProjectFile, variablesFor } from './files.ts'
 import type { ProjectSettings } from './settings.ts'
 
+const PROBLEMS_LISTED_MAX = 200
+
 export interface Loaded {
   readonly blueprint: Blueprint
   readonly warnings: readonly Problem[]
@@ -154,7 +156,15 @@ export function warningsOrThrow(
     const { code, cause, fix, warning } = finding
     return { code, place: placeOf(finding), cause: (failed && warning ? '(warning) ' : '') + cause, fix }
   })
-  problems.sort((a, b) => a.place.localeCompare(b.place, 'en', { numeric: true }))
-  if (failed) throw new MillraceError('project', ...problems)
-  return problems
+  if (problems.length === 0) return problems
+  const { compare } = new Intl.Collator('en', { numeric: true })
+  problems.sort((a, b) => compare(a.place, b.place))
+  if (!failed) return problems
+  const unlisted = problems.splice(PROBLEMS_LISTED_MAX)
+  const more = {
+    code: 'more-problems',
+    place: unlisted[0]?.place,
+    cause: `and ${unlisted.length} more, from here on.`,
+  }
+  throw new MillraceError('project', ...problems, ...(unlisted.length > 0 ? [more] : []))
 }

@@ -20,12 +20,13 @@ export function readSettings<Output>(
   const settings = renameKey(written, '__proto__', PROTO_ALIAS) as JsonObject
   // A section with nothing under it is as good as none.
   for (const [section, value] of Object.entries(settings)) if (value === null) settings[section] = {}
-  for (const { path } of secrets) retype(schema, settings, path)
-  for (const finding of findingsOf(schema, settings)) report(withoutAlias(finding))
-  for (;;) {
+  retype(schema, settings, secrets)
+  for (let isFirst = true; ; isFirst = false) {
     const result = schema.safeParse(settings)
     if (result.success) return renameKey(result.data, PROTO_ALIAS, '__proto__') as Output
-    const faulty = findingsOf(schema, settings).map((finding) => partAtFault(settings, finding))
+    const findings = findingsOf(schema, settings)
+    if (isFirst) for (const finding of findings) report(withoutAlias(finding))
+    const faulty = findings.map((finding) => partAtFault(settings, finding))
     for (const path of faulty) remove(settings, path)
   }
 }
@@ -36,12 +37,23 @@ export function findingsIn(schema: ZodType, written: Json): Finding[] {
 }
 
 /** A variable always gives text. Where the schema refuses that, it may stand for a number or a boolean. */
-function retype(schema: ZodType, settings: JsonObject, path: Path): void {
-  const text = valueAt(settings, path)
-  const parent = valueAt(settings, path.slice(0, -1))
-  if (typeof text !== 'string' || !isObject(parent) || !/^(true|false|0|[1-9]\d{0,14})$/.test(text)) return
-  const refused = findingsOf(schema, settings).some((finding) => String(finding.path) === String(path))
-  if (refused) setField(parent, String(path.at(-1)), JSON.parse(text))
+function retype(schema: ZodType, settings: JsonObject, secrets: readonly Secret[]): void {
+  const isRetypable = (path: Path): boolean => {
+    const text = valueAt(settings, path)
+    const isScalar = typeof text === 'string' && /^(true|false|0|[1-9]\d{0,14})$/.test(text)
+    return isScalar && isObject(valueAt(settings, path.slice(0, -1)))
+  }
+  // One refusal may hide another, so the schema is asked until it refuses none of them.
+  for (let paths = secrets.map(({ path }) => path).filter(isRetypable); paths.length > 0; ) {
+    const refused = new Set(findingsOf(schema, settings).map(({ path }) => String(path)))
+    const wrong = paths.filter((path) => refused.has(String(path)))
+    if (wrong.length === 0) return
+    for (const path of wrong) {
+      const parent = valueAt(settings, path.slice(0, -1)) as JsonObject
+      setField(parent, String(path.at(-1)), JSON.parse(String(valueAt(settings, path))))
+    }
+    paths = paths.filter(isRetypable)
+  }
 }
 
 /** An unknown key, or else an entry of a section, or else the section. */
