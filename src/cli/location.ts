@@ -5,6 +5,7 @@ import { MillraceError } from '../model/problem.ts'
 import { PROJECT_FILE } from '../project/files.ts'
 import { type LoadedFile, loadFile } from '../project/load.ts'
 import { Project } from '../project/project.ts'
+import { reworded } from './exit.ts'
 
 /** The options that every command takes. */
 export interface Location {
@@ -32,18 +33,16 @@ export async function loadProject(location: Location, { storeOnly = false } = {}
 }
 
 export async function withProject<Result>(
-  { blueprint, dataFolder, reword }: LoadedFile,
+  loaded: LoadedFile,
   { data }: Location,
   logger: Logger,
   use: (project: Project) => Promise<Result>,
 ): Promise<Result> {
-  const project = await Project.open(blueprint, data ?? dataFolder, logger)
+  const project = await Project.open(loaded.blueprint, data ?? loaded.dataFolder, logger)
   try {
     return await use(project)
   } catch (error) {
-    throw reword && error instanceof MillraceError
-      ? new MillraceError(error.kind, ...error.problems.map(reword))
-      : error
+    throw reworded(error, loaded)
   } finally {
     await project.close()
   }

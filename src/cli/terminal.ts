@@ -12,7 +12,7 @@ const REDRAW_MS = 100
 const WRITE_LENGTH = 2 ** 16
 
 /** Spells control characters as JSON does, so that users' text stays text, and JSON stays the same JSON. */
-export function neutralize(line: string): string {
+function neutralize(line: string): string {
   return line.replace(CONTROLS, (control) => `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`)
 }
 

@@ -1,4 +1,5 @@
 import { MillraceError } from '../model/problem.ts'
+import { LEDGER_TABLE } from '../runtime/ledger.ts'
 import type { StoreHalf } from '../storage/halves.ts'
 import type { Settings } from './settings.ts'
 
@@ -13,7 +14,7 @@ export async function checkPrefix(
   prefix: string,
   { store }: Settings,
 ): Promise<() => Promise<void>> {
-  const table = await half.store.table({ name: 'runtime' })
+  const table = await half.store.table(LEDGER_TABLE)
   const [row] = await table.get([KEY])
   if (!row) return () => half.write({ writes: [{ table, key: KEY, value: prefix }] })
   if (row.value === prefix) return async () => {}

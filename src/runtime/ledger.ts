@@ -47,6 +47,8 @@ const NO_PROGRESS: Progress = {
   warnings: [],
 }
 
+export const LEDGER_TABLE = { name: 'runtime' }
+
 const RUNNING_KEY = 'running'
 const FAILURE_SUFFIX = '/failure'
 const SHARD_KEY = /\/\d+$/
@@ -67,7 +69,7 @@ export class Ledger {
   }
 
   static async open({ store, log }: Storage): Promise<Ledger> {
-    return new Ledger(await store.table({ name: 'runtime' }), log)
+    return new Ledger(await store.table(LEDGER_TABLE), log)
   }
 
   /** Of all shards together. */
@@ -109,8 +111,12 @@ export class Ledger {
   }
 
   async rewinds(name: string): Promise<Rewinds> {
-    const [row] = await this.#table.get([rewindsKey(name)])
-    return row ? JSON.parse(row.value) : NO_REWINDS
+    return (await this.rewindsOf([name]))[0] as Rewinds
+  }
+
+  async rewindsOf(names: readonly string[]): Promise<Rewinds[]> {
+    const rows = await this.#table.get(names.map(rewindsKey))
+    return rows.map((row) => (row ? JSON.parse(row.value) : NO_REWINDS))
   }
 
   setRewinds(name: string, rewinds: Rewinds): Write {

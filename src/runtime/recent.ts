@@ -13,7 +13,6 @@ export class Recent<Answer> {
 
   /** A question always has the same kind of answer. */
   get<Kind extends Answer>(question: string, ask: () => Promise<Kind>): Promise<Kind> {
-    if (this.#ageMsMax === 0) return ask()
     const nowMs = this.#clock.monotonicMs()
     const last = this.#answers.get(question)
     if (last && nowMs - last.askedMs < this.#ageMsMax) return last.answer as Promise<Kind>

@@ -71,6 +71,8 @@ export interface Sieve {
   readonly group?: Group | undefined
 }
 
+export const QUEUE_TABLE = { name: 'replay-queue', indexes: [{ multi: false }, { multi: false }] }
+
 const BY_STAGE = 0
 const BY_REQUEST = 1
 const PAGE_ROWS = 256
@@ -112,8 +114,7 @@ export class ReplayQueue {
   }
 
   static async open(store: Store, clock: Clock): Promise<ReplayQueue> {
-    const indexes = [{ multi: false }, { multi: false }]
-    return new ReplayQueue(await store.table({ name: 'replay-queue', indexes }), clock)
+    return new ReplayQueue(await store.table(QUEUE_TABLE), clock)
   }
 
   /** An entry that is rejected anew keeps its id. */
@@ -195,6 +196,15 @@ export class ReplayQueue {
     })
   }
 
+  /** Of entries that were handed to their stages: how many were rejected again, and how many have yet to be tried. */
+  async countRemaining(ids: readonly string[]): Promise<{ failed: number; waiting: number }> {
+    const counts = { failed: 0, waiting: 0 }
+    for (let at = 0; at < ids.length; at += PAGE_ROWS)
+      for (const entry of await this.get(ids.slice(at, at + PAGE_ROWS)))
+        if (entry) counts[entry.requested ? 'waiting' : 'failed']++
+    return counts
+  }
+
   /** The entries in order of id, a page at a time. No page is empty. */
   async *pages({ stage, group }: Sieve = {}, afterId = ''): AsyncGenerator<QueueEntry[]> {
     const term = encode(stage ?? '')
@@ -224,15 +234,24 @@ export class ReplayQueue {
   }
 
   /** The names under which there are entries, also those of stages that are gone. */
-  async names(): Promise<string[]> {
+  names(): Promise<string[]> {
+    return this.#namesIn(BY_STAGE, ({ stage, part = stage }) => part)
+  }
+
+  /** The stages that have entries to try again. */
+  requesters(): Promise<string[]> {
+    return this.#namesIn(BY_REQUEST, ({ stage }) => stage)
+  }
+
+  async #namesIn(index: number, nameOf: (entry: QueueEntry) => string): Promise<string[]> {
     const names: string[] = []
     for (let from = ''; ; ) {
-      const [found] = await this.#table.find(BY_STAGE, [{ from, to: CODE_TOP }], 1)
+      const [found] = await this.#table.find(index, [{ from, to: CODE_TOP }], 1)
       const row = found?.rows[0]
       if (!row) return names
-      const { stage, part = stage } = entryOf(row)
-      names.push(part)
-      from = justAfter(encode(part))
+      const name = nameOf(entryOf(row))
+      names.push(name)
+      from = justAfter(encode(name))
     }
   }
 

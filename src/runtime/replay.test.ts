@@ -124,7 +124,8 @@ describe("replaying a stage's entries", () => {
     const { rig, runtime, refused } = await withRejected(...upTo(600))
     await rig.start(runtime.stages)
     refused.clear()
-    expect(await runtime.replay({ stage: 'out' }, WILLING)).toEqual(counts({ replayed: 600 }))
+    const command = await rig.open(runtime.stages, { batchLimits: { messagesMax: 300, bytesMax: 2 ** 20 } })
+    expect(await command.replay({ stage: 'out' }, WILLING)).toEqual(counts({ replayed: 600 }))
     expect(await valuesIn(runtime, 'out')).toEqual([0, ...upTo(600)])
   })
 

@@ -1,4 +1,5 @@
 import type { Message } from '../model/message.ts'
+import type { ReadLimits } from '../storage/log.ts'
 import { MessagesRefused, type Storage } from '../storage/storage.ts'
 import type { Write } from '../storage/store.ts'
 import { type Edit, edited } from './edit.ts'
@@ -39,12 +40,14 @@ export interface ReplayOptions {
   readonly force: boolean
 }
 
-/** Replays and discards entries of the queue. Each page of entries is one commit. */
+/** Replays and discards entries of the queue. Each batch of entries is one commit. */
 export class Replayer {
   readonly #storage: Storage
   readonly #queue: ReplayQueue
+  readonly #limits: ReadLimits
 
-  constructor(storage: Storage, queue: ReplayQueue) {
+  constructor(storage: Storage, queue: ReplayQueue, limits: ReadLimits) {
+    this.#limits = limits
     this.#storage = storage
     this.#queue = queue
   }
@@ -142,8 +145,25 @@ export class Replayer {
 
   async *#select(selection: Selection): AsyncGenerator<QueueEntry[]> {
     if ('ids' in selection) yield this.#queue.require([...new Set(selection.ids)].sort())
-    else yield* this.#queue.pages(selection)
+    else yield* inBatches(this.#queue.pages(selection), this.#limits)
   }
+}
+
+/** The streams are searched for later changes once for each batch, so small ones would read them over and over. */
+async function* inBatches(
+  pages: AsyncIterable<QueueEntry[]>,
+  limits: ReadLimits,
+): AsyncGenerator<QueueEntry[]> {
+  const batch: QueueEntry[] = []
+  let bytes = 0
+  for await (const page of pages) {
+    batch.push(...page)
+    for (const { message } of page) bytes += message.length
+    if (batch.length < limits.messagesMax && bytes < limits.bytesMax) continue
+    yield batch.splice(0)
+    bytes = 0
+  }
+  if (batch.length > 0) yield batch
 }
 
 interface Attempt {

@@ -6,9 +6,9 @@ import { Baton } from './baton.ts'
 import { Bell, sleep } from './bell.ts'
 import { breathe } from './breathe.ts'
 import type { Ledger, Progress } from './ledger.ts'
+import type { Orders } from './orders.ts'
 import type { Post } from './post.ts'
 import { PRUNE_LEASE, type Profile } from './profiles.ts'
-import type { Recent } from './recent.ts'
 import type { ReplayQueue } from './replay-queue.ts'
 import { type Behind, type Effects, Halted, type Stage, type Surroundings, type Task } from './stage.ts'
 
@@ -27,8 +27,7 @@ export interface RunnerParts extends Surroundings {
   readonly queue: ReplayQueue
   /** Rings for those who wait for the runners. */
   readonly bell: Bell
-  /** Whether each stage is paused, or has entries to replay, and how often it has been rewound. */
-  readonly orders: Recent<boolean | number>
+  readonly orders: Orders
   /** Waits for the stages that this one consults. Gives the reasons why some are still behind. */
   readonly consult: (stage: Stage, signal: AbortSignal) => Promise<readonly Problem[]>
   /** See `StageSurroundings`. */
@@ -106,8 +105,7 @@ export abstract class Runner {
   protected abstract forget(): Promise<void>
 
   protected isPaused(): Promise<boolean> {
-    const { orders, ledger } = this.parts
-    return orders.get(`paused/${this.name}`, () => ledger.isPaused(this.name))
+    return this.parts.orders.isPaused(this.name)
   }
 
   /** Undefined if the shard is somebody else's. */

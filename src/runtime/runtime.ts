@@ -12,7 +12,7 @@ import { ClusterCrew } from './cluster-crew.ts'
 import { type Crew, fingerprintOf } from './crew.ts'
 import type { Edit } from './edit.ts'
 import { Ledger } from './ledger.ts'
-import { Recent } from './recent.ts'
+import { Orders } from './orders.ts'
 import { type Intake, type ReplayCounts, Replayer, type Selection } from './replay.ts'
 import { ReplayQueue } from './replay-queue.ts'
 import { type Resident, Residents } from './resident.ts'
@@ -42,9 +42,6 @@ const BATCH_LIMITS: ReadLimits = { messagesMax: 16_384, bytesMax: 4 * 2 ** 20 }
 /** A shared store takes far longer over a transaction, and ends one that takes a minute. */
 const SHARD_BATCH_LIMITS: ReadLimits = { ...BATCH_LIMITS, messagesMax: 4096 }
 
-/** In a cluster, how long workers may take to notice a resume or a replay that was asked of another. */
-const ORDERS_AGE_MS = 200
-
 /** Held while entries are replayed or discarded, so that two commands never both send one. */
 const QUEUE_LEASE = 'queue'
 
@@ -59,6 +56,7 @@ export class Runtime {
   readonly ledger: Pick<Ledger, 'progress' | 'isPaused'>
   readonly stages: readonly Stage[]
   readonly #parts: RunnerParts
+  readonly #batchLimits: ReadLimits
   readonly #streams: readonly string[]
   readonly #operated: readonly (Stage | ShownTask)[]
   readonly #observers = new Set<(turn: Turn) => void>()
@@ -71,6 +69,7 @@ export class Runtime {
   private constructor(options: RuntimeOptions, ledger: Ledger, queue: ReplayQueue) {
     const { storage, clock, logger, stages, tasks = [], streams } = options
     const batchLimits = options.batchLimits ?? (storage.cluster ? SHARD_BATCH_LIMITS : BATCH_LIMITS)
+    this.#batchLimits = batchLimits
     this.storage = storage
     this.clock = clock
     this.queue = queue
@@ -81,6 +80,7 @@ export class Runtime {
     const observe = (turn: Turn): void => {
       for (const observer of this.#observers) observer(turn)
     }
+    const rewindable = stages.filter(({ rewinds }) => rewinds).map(({ name }) => name)
     this.#parts = {
       storage,
       store: storage.store,
@@ -89,7 +89,7 @@ export class Runtime {
       ledger,
       queue,
       bell: new Bell(clock),
-      orders: new Recent(clock, storage.cluster ? ORDERS_AGE_MS : 0),
+      orders: new Orders({ ledger, queue, clock, rewindable, isShared: storage.cluster !== undefined }),
       observe,
       reach: (names, signal) => this.#catchUp.reach(this.#withFeeders(names), signal),
       isStarted: () => this.#isStarted,
@@ -255,9 +255,7 @@ export class Runtime {
     )
     this.#parts.orders.forget()
     await this.catchUp([...handed.keys()])
-    const remaining = await this.queue.get([...handed.values()].flat())
-    const failed = remaining.filter((entry) => entry && !entry.requested).length
-    const waiting = remaining.filter((entry) => entry?.requested).length
+    const { failed, waiting } = await this.queue.countRemaining([...handed.values()].flat())
     return {
       ...counts,
       replayed: counts.replayed - failed,
@@ -288,7 +286,7 @@ export class Runtime {
     const lease = await awaitLease(this.storage, bell, QUEUE_LEASE, this.#closing.signal)
     if (!lease) throw new Error('The runtime is closed')
     try {
-      return await work(new Replayer(this.storage, this.queue))
+      return await work(new Replayer(this.storage, this.queue, this.#batchLimits))
     } finally {
       await lease.release()
       bell.ring()

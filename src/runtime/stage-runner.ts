@@ -162,20 +162,14 @@ export class StageRunner extends Runner {
   }
 
   async #requested(): Promise<QueueEntry[]> {
-    const { orders, queue, storage } = this.parts
-    const hasAny = async (): Promise<boolean> => (await queue.requested(this.name)).length > 0
-    if (storage.cluster && !(await orders.get(`requested/${this.name}`, hasAny))) return []
+    const { orders, queue } = this.parts
+    if (!(await orders.mayHaveReplays(this.name))) return []
     return queue.requested(this.name, this.post.shard)
   }
 
   async #isRewound({ progress }: Session): Promise<boolean> {
     if (!this.#stage.rewinds) return false
-    const { orders, ledger } = this.parts
-    const count = await orders.get(
-      `rewinds/${this.name}`,
-      async () => (await ledger.rewinds(this.name)).count,
-    )
-    return count > (progress.rewinds?.count ?? 0)
+    return (await this.parts.orders.rewindCount(this.name)) > (progress.rewinds?.count ?? 0)
   }
 
   /** False if the wait was cut short. */

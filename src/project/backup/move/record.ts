@@ -1,7 +1,7 @@
 import { MillraceError, type Problem } from '../../../model/problem.ts'
+import { LEDGER_TABLE } from '../../../runtime/ledger.ts'
 import type { Storage } from '../../../storage/storage.ts'
 
-const TABLE = { name: 'runtime' }
 const KEY = 'move'
 
 export interface MoveReport {
@@ -27,12 +27,12 @@ export interface MoveRecord {
 }
 
 export async function readMove({ store }: Storage): Promise<MoveRecord | undefined> {
-  const [row] = await (await store.table(TABLE)).get([KEY])
+  const [row] = await (await store.table(LEDGER_TABLE)).get([KEY])
   return row && JSON.parse(row.value)
 }
 
 export async function writeMove(storage: Storage, record: MoveRecord): Promise<void> {
-  const table = await storage.store.table(TABLE)
+  const table = await storage.store.table(LEDGER_TABLE)
   await storage.commit({ writes: [{ table, key: KEY, value: JSON.stringify(record) }], messages: [] })
 }
 

@@ -1,4 +1,5 @@
 import type { Problem } from '../../../model/problem.ts'
+import { LEDGER_TABLE } from '../../../runtime/ledger.ts'
 import { counted } from '../../../runtime/operation-parts.ts'
 import type { Project } from '../../project.ts'
 import type { Origin } from './origin.ts'
@@ -14,7 +15,7 @@ export async function remarksOn({ dropped, store }: Origin, { blueprint }: Proje
   const known = new Set(
     plans.flatMap(({ stages, tasks = [] }) => [...stages, ...tasks].map(({ name }) => name)),
   )
-  const table = await store.table({ name: 'runtime' })
+  const table = await store.table(LEDGER_TABLE)
   for (const { key, value } of await table.scan({
     after: 'progress/',
     before: 'progress0',

@@ -1,11 +1,11 @@
 import { groupBy } from '../../../model/group-by.ts'
 import { MillraceError, type Problem } from '../../../model/problem.ts'
+import { LEDGER_TABLE } from '../../../runtime/ledger.ts'
+import { QUEUE_TABLE } from '../../../runtime/replay-queue.ts'
 import { type KafkaSettings, topicName } from '../../../storage/kafka/settings.ts'
 import type { Storage } from '../../../storage/storage.ts'
 import type { Settings } from '../../settings.ts'
 
-/** Opening a project makes this table, and binding it to its topics one row there. */
-const RUNTIME = { name: 'runtime' }
 const NAMED_MAX = 5
 
 export function kafkaOf({ log, store }: Settings): KafkaSettings {
@@ -49,7 +49,8 @@ export async function signsOfUse(
       fix,
     })
   }
-  const keys = await (await target.store.table(RUNTIME)).keys({ rowsMax: 2 })
+  // Binding a project to its topics leaves one row.
+  const keys = await (await target.store.table(LEDGER_TABLE)).keys({ rowsMax: 2 })
   if (keys.some((key) => key !== 'topicPrefix') || (await hasQueue(target))) {
     const fix = 'Choose another "database" or "namespace", or drop that database.'
     problems.push({
@@ -64,6 +65,6 @@ export async function signsOfUse(
 
 /** A `send` whose records were all rejected leaves no other trace. */
 async function hasQueue({ store }: Storage): Promise<boolean> {
-  const table = await store.table({ name: 'replay-queue', indexes: [{ multi: false }, { multi: false }] })
+  const table = await store.table(QUEUE_TABLE)
   return (await table.keys({ rowsMax: 1 })).length > 0
 }

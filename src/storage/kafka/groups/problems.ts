@@ -4,7 +4,7 @@ import { formatProblem, messageOf } from '../../../model/problem.ts'
 import { isKafkaError, KafkaError } from '../errors.ts'
 
 /** The `id` of a failure in which something other than Millrace handed out the partitions. */
-export const FOREIGN_ASSIGNMENT = 'FOREIGN_ASSIGNMENT'
+const FOREIGN_ASSIGNMENT = 'FOREIGN_ASSIGNMENT'
 
 export function groupInUse(group: string): KafkaError {
   return new KafkaError(FOREIGN_ASSIGNMENT, false, {

@@ -1,7 +1,7 @@
 import type { Reader } from '@platformatic/kafka'
 
 /** The driver's own way of skipping tagged fields works only where there are none. */
-export function skipTags(reader: Reader): void {
+function skipTags(reader: Reader): void {
   for (let tagsLeft = reader.readUnsignedVarInt(); tagsLeft > 0; tagsLeft--) {
     reader.readUnsignedVarInt()
     reader.skip(reader.readUnsignedVarInt())
