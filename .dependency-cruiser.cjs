@@ -78,9 +78,12 @@ const rules = [
   },
   {
     name: 'only-what-ships',
-    comment: 'Users install no development dependencies.',
+    comment: 'Users install no development dependencies. Those that the build bundles are inside dist/.',
     from: { path: '^src/', pathNot: TESTS },
-    to: { dependencyTypes: ['npm-dev', 'npm-no-pkg', 'unknown'] },
+    to: {
+      dependencyTypes: ['npm-dev', 'npm-no-pkg', 'unknown'],
+      pathNot: 'node_modules/(yaml|@platformatic/kafka)/',
+    },
   },
   {
     name: 'no-test-code',
