@@ -14,6 +14,9 @@ import {
 import { ODD_TEXTS } from './messages.ts'
 import { newSite, type OpenStorage } from './site.ts'
 
+/** On the servers, where each takes scores of round trips, CI tries fewer. */
+const TRIALS = Number(process.env.STORE_TRIALS ?? 100)
+
 const SINGLE = 0
 const MULTI = 1
 const INDEXES = [{ multi: false }, { multi: true }]
@@ -269,7 +272,7 @@ async function modelContract(open: NewStore): Promise<void> {
       for (const index of [SINGLE, MULTI]) await expectIndex(table, index, rows, probes, rowsMax)
     },
   )
-  await fc.assert(property, { seed: 3, numRuns: 100 })
+  await fc.assert(property, { seed: 3, numRuns: TRIALS })
 }
 
 async function expectIndex(
