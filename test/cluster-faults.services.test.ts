@@ -1,15 +1,13 @@
 // Projects on Kafka, while their workers and their servers fail.
 
-import { mkdtempSync, readFileSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
+import { readFileSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
-import { afterAll, beforeAll, expect, onTestFailed, test } from 'vitest'
+import { expect, onTestFailed, test } from 'vitest'
 import { Random } from '../bench/shop/random.js'
-import { type Servers, startServers } from '../scripts/services/index.js'
 import { consoleConsume } from '../src/storage/kafka/testing/console.ts'
 import { VIEW } from './support/crash-site.ts'
 import { connectClient, serveMqtt } from './support/mqtt.ts'
+import { ownServers } from './support/own-servers.ts'
 import { ServerProject } from './support/server-project.ts'
 import { ShopOutput } from './support/shop-output.ts'
 import { ShopTraffic } from './support/shop-traffic.ts'
@@ -28,17 +26,7 @@ const PARTITIONS = { products: 1, customers: 3, addresses: 2, orders: 4, items: 
 /** The internal updates get a partition for each shard, so that every worker assembles documents. */
 const LOG = { partitions: SHARDS, sessionTimeout: '3s' }
 
-const folder = mkdtempSync(join(tmpdir(), 'millrace-'))
-let servers: Servers
-
-beforeAll(async () => {
-  servers = await startServers({ folder, names: ['kafka', 'mongodb'] })
-}, 180_000)
-
-afterAll(async () => {
-  await servers?.stop()
-  rmSync(folder, { recursive: true })
-})
+const servers = ownServers(['kafka', 'mongodb'])
 
 test('three workers on MongoDB outlive kills, freezes and restarts', LONG, async (context) => {
   const shop = await openShop('mongodb')

@@ -9,7 +9,7 @@ import { ndjson } from './support/workspace.ts'
 /** `CRASH_SEED=7 npm test -- crash` tries other histories and moments. */
 const SEED = Number(process.env.CRASH_SEED ?? 1)
 const KILLS = 6
-const OFTEN = { interval: 5 }
+const OFTEN = { interval: 20 }
 
 describe.each([
   ['read-delete', SEED],
@@ -72,7 +72,8 @@ describe.each([
     let killsAtWork = 0
     for (const events of [[...site.shop.snapshot(0.05)], [...site.shop.changes(5000)]]) {
       await site.send(project, events)
-      while (await killOnceAtWork(site, project)) killsAtWork++
+      // Each run gets longer, so that a slow machine does not need ever more of them.
+      for (let ms = 150; await killOnceAtWork(site, project, ms); ms *= 1.3) killsAtWork++
     }
     expect(killsAtWork).toBeGreaterThan(0)
     await project.close()
@@ -130,8 +131,8 @@ function isCut(error: unknown): boolean {
   return ['ECONNRESET', 'ECONNREFUSED', 'EPIPE'].includes((error as NodeJS.ErrnoException).code ?? '')
 }
 
-/** Kills a `run --until-idle` soon after its first commit. Says whether it has left work to do. */
-async function killOnceAtWork(site: CrashSite, project: Millrace): Promise<boolean> {
+/** Kills a `run --until-idle` within `ms` of its first commit. Says whether it has left work to do. */
+async function killOnceAtWork(site: CrashSite, project: Millrace, ms: number): Promise<boolean> {
   const progress = async (): Promise<{ lag: number; busy: boolean; counts: object }> => {
     const [{ lag, busy, counts }] = (await project.status()).stages
     return { lag, busy, counts }
@@ -139,7 +140,7 @@ async function killOnceAtWork(site: CrashSite, project: Millrace): Promise<boole
   const before = await progress()
   const running = site.workspace.start('run --until-idle')
   await expect.poll(progress, OFTEN).not.toEqual(before)
-  await site.killWithin(300, running)
+  await site.killWithin(ms, running)
   const { lag, busy } = await progress()
   return lag > 0 || busy
 }

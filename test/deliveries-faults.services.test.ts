@@ -1,26 +1,13 @@
 // The scenario on servers of its own, as it kills them.
 
-import { mkdtempSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
-import { afterAll, beforeAll, test } from 'vitest'
-import { type Servers, startServers } from '../scripts/services/index.js'
+import { test } from 'vitest'
 import { openSite as openMysqlSite } from '../src/deliveries/mysql/testing/site.ts'
 import { openSite as openPostgresSite } from '../src/deliveries/postgres/testing/site.ts'
 import { deliverThroughFaults } from './support/deliveries/scenario.ts'
 import { mongoWarehouse, serverOutage, sqlWarehouse } from './support/deliveries/warehouses.ts'
+import { ownServers } from './support/own-servers.ts'
 
-const folder = mkdtempSync(join(tmpdir(), 'millrace-'))
-let servers: Servers
-
-beforeAll(async () => {
-  servers = await startServers({ folder, names: ['postgres', 'mysql', 'mongodb'] })
-}, 180_000)
-
-afterAll(async () => {
-  await servers?.stop()
-  rmSync(folder, { recursive: true })
-})
+const servers = ownServers(['postgres', 'mysql', 'mongodb'])
 
 test('PostgreSQL equals the oracle after kills of the worker and of the server', async () => {
   const site = await openPostgresSite(servers.env.POSTGRES_URL)

@@ -1,11 +1,10 @@
 // Processors in the built command, on the embedded log and store.
 
-import { describe, expect, onTestFinished, test } from 'vitest'
+import { describe, expect, test } from 'vitest'
 import { sandboxUseIn, WITNESS } from '../bench/processors/sandbox-use.js'
 import { Random } from '../bench/shop/random.js'
-import { open } from '../src/index.ts'
-import { gather } from './support/deliveries/depot.ts'
 import { get, post } from './support/http.ts'
+import { gather, openIn } from './support/library.ts'
 import { COUNTER, COUNTING, counted, Sales } from './support/processors/counting.ts'
 import { ndjson, parseLines, type Running, Workspace } from './support/workspace.ts'
 
@@ -227,13 +226,6 @@ test(`with seed ${SEED}, counting in a durable cache is exact across kill -9`, a
 function spaceWith(processors: Record<string, { from: string }>, files: Record<string, string>): Workspace {
   const streams = Object.fromEntries(Object.values(processors).map(({ from }) => [from, { key: 'id' }]))
   return new Workspace({ 'millrace.yaml': JSON.stringify({ streams, processors }), ...files })
-}
-
-/** For sending and looking, which is quicker here than with commands. */
-async function openIn(space: Workspace) {
-  const project = await open(space.folder)
-  onTestFinished(() => project.close())
-  return project
 }
 
 function consoleOf({ stderr }: Running, name: string): unknown[] {

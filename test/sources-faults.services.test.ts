@@ -1,30 +1,17 @@
 // The scenario on servers of its own, as it restarts them.
 
-import { mkdtempSync, rmSync } from 'node:fs'
-import { tmpdir } from 'node:os'
-import { join } from 'node:path'
-import { afterAll, beforeAll, onTestFinished, test } from 'vitest'
-import { type Servers, startServers } from '../scripts/services/index.js'
+import { onTestFinished, test } from 'vitest'
 import type { Row, Site } from '../src/sources/capture/testing/site.ts'
 import { openSite as openMongoSite } from '../src/sources/mongodb/testing/site.ts'
 import { openSite as openMysqlSite } from '../src/sources/mysql/testing/site.ts'
 import { openSite as openPostgresSite } from '../src/sources/postgres/testing/site.ts'
+import { ownServers } from './support/own-servers.ts'
 import { captureThroughFaults, type Origin } from './support/sources/scenario.ts'
 import { COUNTERS, SEED } from './support/sources/traffic.ts'
 
 const NAMES = ['postgres', 'mysql', 'mongodb']
 const PATIENT = { timeout: 300_000 }
-const folder = mkdtempSync(join(tmpdir(), 'millrace-'))
-let servers: Servers
-
-beforeAll(async () => {
-  servers = await startServers({ folder, names: NAMES })
-}, 180_000)
-
-afterAll(async () => {
-  await servers?.stop()
-  rmSync(folder, { recursive: true })
-})
+const servers = ownServers(NAMES)
 
 test('a view of PostgreSQL equals its join after kills and a restart', PATIENT, async () => {
   const site = await openPostgresSite(servers.env.POSTGRES_URL)

@@ -1,8 +1,8 @@
 // MariaDB with a row binlog. conda-forge has no MariaDB server, so it is Debian's or the machine's own.
 
-import { readdirSync, realpathSync, symlinkSync, writeFileSync } from 'node:fs'
+import { realpathSync, symlinkSync, writeFileSync } from 'node:fs'
 import { dirname, join } from 'node:path'
-import { fromDebian } from './debian.js'
+import { fromDebian, librariesIn } from './debian.js'
 import { HOST } from './ports.js'
 import { findProgram, run, ServiceError } from './processes.js'
 
@@ -25,11 +25,9 @@ export const mysql = {
 
   async install() {
     if (findProgram('apt-get')) {
-      const base = join(await fromDebian('mariadb', ['mariadb-server-core', 'mariadb-client-core']), 'usr')
-      const libraries = readdirSync(join(base, 'lib'))
-        .filter((name) => name.includes('-linux-'))
-        .map((name) => join(base, 'lib', name))
-      return { base, server: join(base, 'sbin', 'mariadbd'), libraries: libraries.join(':') }
+      const root = await fromDebian('mariadb', ['mariadb-server-core', 'mariadb-client-core'])
+      const base = join(root, 'usr')
+      return { base, server: join(base, 'sbin', 'mariadbd'), libraries: librariesIn(root).join(':') }
     }
     const server = findProgram('mariadbd', ['/usr/sbin'])
     if (server) return { base: dirname(dirname(realpathSync(server))), server }

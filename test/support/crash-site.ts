@@ -1,11 +1,12 @@
 import { readFileSync } from 'node:fs'
 import { setImmediate, setTimeout as sleep } from 'node:timers/promises'
-import { expect, onTestFinished } from 'vitest'
+import { expect } from 'vitest'
 import { Generator } from '../../bench/shop/generator.js'
 import { joinCustomers } from '../../bench/shop/oracle.js'
 import { Random } from '../../bench/shop/random.js'
 import { STREAMS, Tables } from '../../bench/shop/tables.js'
-import { type Millrace, open } from '../../src/index.ts'
+import type { Millrace } from '../../src/index.ts'
+import { gather, openIn } from './library.ts'
 import { documentsAfter, type Message } from './view-history.ts'
 import { ndjson, parseLines, type Running, Workspace } from './workspace.ts'
 
@@ -38,10 +39,8 @@ export class CrashSite {
   }
 
   /** Opens the data in this process, beside the others. It is closed with the test at the latest. */
-  async open(): Promise<Millrace> {
-    const project = await open(this.workspace.folder)
-    onTestFinished(() => project.close())
-    return project
+  open(): Promise<Millrace> {
+    return openIn(this.workspace)
   }
 
   async send(project: Millrace, events: readonly ShopEvent[]): Promise<void> {
@@ -65,11 +64,12 @@ export class CrashSite {
   /** Lets the view finish, and checks all that must hold after any number of kills. */
   async expectIntact(): Promise<void> {
     expect(await this.workspace.run('run --until-idle')).toMatchObject({ status: 0, stderr: '' })
-    expect(await this.#output('errors --json')).toEqual([])
+    const project = await this.open()
+    expect(await gather(project.errors())).toEqual([])
 
     const tables = new Tables()
     for (const stream of STREAMS) {
-      const logged = await this.#output(`read ${stream}`)
+      const logged = await gather<Message>(project.read({ stream }))
       expectHeldInOrder(logged, messagesOf(this.acknowledged, stream))
       for (const message of logged) tables.apply({ stream, message })
     }

@@ -1,7 +1,8 @@
 // What must hold of the orders' deliveries after any faults.
 
 import { expect } from 'vitest'
-import { type Depot, gather } from './depot.ts'
+import { gather } from '../library.ts'
+import type { Depot } from './depot.ts'
 import { byId, byLane, insertedRow, type Row, upserted } from './oracle.ts'
 import { hasCoupon, isNegative, isSound, type Order } from './orders.ts'
 import { INSERTS, UPSERTS } from './warehouses.ts'

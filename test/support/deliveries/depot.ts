@@ -1,8 +1,9 @@
-import { expect, onTestFinished } from 'vitest'
+import { expect } from 'vitest'
 import { Random } from '../../../bench/shop/random.js'
-import { type Millrace, open } from '../../../src/index.ts'
+import type { Millrace } from '../../../src/index.ts'
 import type { StageStatus } from '../../../src/runtime/status.ts'
 import { post } from '../http.ts'
+import { gather, openIn } from '../library.ts'
 import { startSeededWorker, type Worker } from '../workers.ts'
 import { Workspace } from '../workspace.ts'
 import { eventOf, type Order, Orders, SEED } from './orders.ts'
@@ -55,9 +56,7 @@ export class Depot {
       `deliveries: ${JSON.stringify(Object.fromEntries(all))}`,
     ]
     const workspace = new Workspace({ 'millrace.yaml': [...settings, yaml].join('\n') })
-    const project = await open(workspace.folder)
-    onTestFinished(() => project.close())
-    return new Depot(warehouse, workspace, project, bulk)
+    return new Depot(warehouse, workspace, await openIn(workspace), bulk)
   }
 
   startWorker(): Promise<Worker> {
@@ -109,10 +108,4 @@ export class Depot {
       .map(({ message }) => message.payload.after)
       .sort((a, b) => a.serial - b.serial)
   }
-}
-
-export async function gather<Item>(items: AsyncIterable<Item>): Promise<Item[]> {
-  const all: Item[] = []
-  for await (const item of items) all.push(item)
-  return all
 }

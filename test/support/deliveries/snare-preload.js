@@ -1,11 +1,9 @@
-// For `node --import`: the worker's side of snare.ts. The two speak through files in the project's folder.
+// For `node --import`: the worker's side of snare.ts.
 
-import { existsSync, readFileSync, renameSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { isMainThread } from 'node:worker_threads'
+import { block, hold, readSnare } from '../snare/worker.js'
 
-const POLL_MS = 10
-const pause = new Int32Array(new SharedArrayBuffer(4))
 /** By the text of a snare, the writes that it has let pass. */
 const passed = new Map()
 
@@ -45,37 +43,10 @@ function laneOf({ rows: [{ id }], advance }) {
 }
 
 function momentDue(file) {
-  const text = unlessGone(() => readFileSync(file, 'utf8'))
+  const text = readSnare(file)
   if (!text) return undefined
   const { moment, writes, pid = process.pid } = JSON.parse(text)
   const count = passed.get(text) ?? 0
   passed.set(text, count + 1)
   return pid === process.pid && count >= writes ? moment : undefined
-}
-
-/** Keeps one write waiting. The rest of the process goes on. */
-async function hold(file) {
-  const sprung = spring(file)
-  while (sprung()) await sleep(POLL_MS)
-}
-
-/** Halts all stages, so that the write gets no further. */
-function block(file) {
-  const sprung = spring(file)
-  while (sprung()) Atomics.wait(pause, 0, 0, POLL_MS)
-}
-
-/** Only one write can take the file. Gives a test of whether that one is still to wait. */
-function spring(file) {
-  const taken = `${file}.${process.pid}`
-  const isOurs = unlessGone(() => renameSync(file, taken) ?? true)
-  return () => isOurs && existsSync(taken)
-}
-
-function unlessGone(act) {
-  try {
-    return act()
-  } catch (error) {
-    if (error.code !== 'ENOENT') throw error
-  }
 }

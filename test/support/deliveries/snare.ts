@@ -1,6 +1,5 @@
 import { randomUUID } from 'node:crypto'
-import { readdirSync, rmSync } from 'node:fs'
-import { expect } from 'vitest'
+import { SnareFile } from '../snare/snare-file.ts'
 import type { StartOptions, Workspace } from '../workspace.ts'
 
 /** Starts a worker in which snares can be set. */
@@ -20,28 +19,8 @@ export interface Spot {
 }
 
 /** Halts a delivery at one of its writes, so that a fault meets it at work however fast or slow the machine is. */
-export class Snare {
-  readonly #workspace: Workspace
-  readonly #file: string
-
+export class Snare extends SnareFile {
   constructor(workspace: Workspace, spot: Spot) {
-    this.#workspace = workspace
-    this.#file = `${spot.table}.${spot.lane}.snare`
-    workspace.write(this.#file, JSON.stringify({ ...spot, id: randomUUID() }))
-  }
-
-  /** Waits for a catch, and gives the worker's pid. */
-  async sprung(): Promise<number> {
-    await expect.poll(() => this.#taken(), { interval: 10, message: this.#file }).toBeDefined()
-    return Number(this.#taken()?.split('.').at(-1))
-  }
-
-  /** Lets the worker go on, if it lives. */
-  release(): void {
-    rmSync(this.#workspace.path(this.#taken() as string))
-  }
-
-  #taken(): string | undefined {
-    return readdirSync(this.#workspace.folder).find((name) => name.startsWith(`${this.#file}.`))
+    super(workspace, `${spot.table}.${spot.lane}.snare`, { ...spot, id: randomUUID() })
   }
 }

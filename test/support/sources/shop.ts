@@ -5,7 +5,7 @@ import type { SnapshotProgress } from '../../../src/runtime/stage.ts'
 import type { StageStatus } from '../../../src/runtime/status.ts'
 import type { Row, Site } from '../../../src/sources/capture/testing/site.ts'
 import { asRow, viewOn } from '../../../src/sources/capture/testing/workload.ts'
-import { gather } from '../deliveries/depot.ts'
+import { gather, openIn } from '../library.ts'
 import { startSeededWorker, type Worker } from '../workers.ts'
 import { Workspace } from '../workspace.ts'
 import { SNARABLE, Snare, type Spot } from './snare.ts'
@@ -63,9 +63,7 @@ export class Shop {
       `views: { ${VIEW}: ${JSON.stringify(viewOn(site))} }`,
     ]
     const workspace = new Workspace({ 'millrace.yaml': [...settings, yaml].join('\n') })
-    const project = await open(workspace.folder)
-    onTestFinished(() => project.close())
-    return new Shop(site, traffic, workspace, project)
+    return new Shop(site, traffic, workspace, await openIn(workspace))
   }
 
   startWorker(): Promise<Worker> {

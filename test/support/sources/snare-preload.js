@@ -1,11 +1,10 @@
-// For `node --import`: the worker's side of snare.ts. The two speak through files in the project's folder.
+// For `node --import`: the worker's side of snare.ts.
 
-import { existsSync, readFileSync, renameSync } from 'node:fs'
 import { setTimeout as sleep } from 'node:timers/promises'
 import { isMainThread } from 'node:worker_threads'
+import { hold, readSnare } from '../snare/worker.js'
 
 const FILE = 'source.snare'
-const POLL_MS = 10
 /** By the text of a snare, the steps that it has let pass. */
 const passed = new Map()
 
@@ -14,7 +13,7 @@ if (!isMainThread) {
   const { prototype } = (await import('../../../dist/internals.js')).CaptureWorker
   const { step } = prototype
   prototype.step = async function (effects) {
-    const text = unlessGone(() => readFileSync(FILE, 'utf8'))
+    const text = readSnare(FILE)
     if (!text) return step.call(this, effects)
     const { id, stream, holding, steps = 0, slowMs = 0 } = JSON.parse(text)
     const count = passed.get(text) ?? 0
@@ -23,22 +22,7 @@ if (!isMainThread) {
     if (!effects.messages.some((each) => each.stream === stream && each.payload.includes(holding)))
       return restMs
     passed.set(text, count + 1)
-    if (count === steps) await sleep(slowMs / 2).then(() => hold(id))
+    if (count === steps) await sleep(slowMs / 2).then(() => hold(FILE, `${FILE}.${id}`))
     return restMs
-  }
-}
-
-/** Keeps one step from its commit. The rest of the process goes on. */
-async function hold(id) {
-  const taken = `${FILE}.${id}.${process.pid}`
-  unlessGone(() => renameSync(FILE, taken))
-  while (existsSync(taken)) await sleep(POLL_MS)
-}
-
-function unlessGone(act) {
-  try {
-    return act()
-  } catch (error) {
-    if (error.code !== 'ENOENT') throw error
   }
 }

@@ -1,5 +1,5 @@
-import { readdirSync, renameSync, rmSync } from 'node:fs'
-import { expect } from 'vitest'
+import { randomUUID } from 'node:crypto'
+import { SnareFile } from '../snare/snare-file.ts'
 import type { StartOptions, Workspace } from '../workspace.ts'
 
 const FILE = 'source.snare'
@@ -20,31 +20,10 @@ export interface Spot {
 }
 
 /** Halts a source just before a commit, so that a fault meets it at work however fast or slow the machine is. */
-export class Snare {
-  static #count = 0
-  readonly #workspace: Workspace
-  readonly #id = ++Snare.#count
-  readonly #spot: string
-
+export class Snare extends SnareFile {
   constructor(workspace: Workspace, spot: Spot) {
-    this.#workspace = workspace
-    this.#spot = JSON.stringify({ ...spot, id: this.#id })
-    workspace.write('draft', this.#spot)
-    renameSync(workspace.path('draft'), workspace.path(FILE))
-  }
-
-  /** Waits for a catch, and gives the worker's pid. */
-  async sprung(): Promise<number> {
-    await expect.poll(() => this.#taken(), { interval: 10, message: this.#spot }).toBeDefined()
-    return Number(this.#taken()?.split('.').at(-1))
-  }
-
-  /** Lets the worker go on, if it lives. */
-  release(): void {
-    rmSync(this.#workspace.path(this.#taken() as string))
-  }
-
-  #taken(): string | undefined {
-    return readdirSync(this.#workspace.folder).find((name) => name.startsWith(`${FILE}.${this.#id}.`))
+    // One snare may be set while the last still holds.
+    const id = randomUUID()
+    super(workspace, FILE, { ...spot, id }, `${FILE}.${id}`)
   }
 }
