@@ -11,7 +11,11 @@ import { fetchInto } from './fetch-into.ts'
 
 /** For each broker: no fetch begins while this much is waiting, and none asks for more. */
 const PREFETCH_BYTES = 2 * 2 ** 20
-const POLL_MS = 500
+/**
+ * How long a broker may hold a fetch for which it has nothing. A message ends that at once, but a partition that joins
+ * the feed, or the end of a failure, has to wait for it.
+ */
+const POLL_MS = { settled: 2500, unsettled: 500 }
 /** How often the brokers are asked for new partitions and leaders, and while a topic is missing. */
 const SURVEY_MS = 2000
 const SURVEY_MISSING_MS = 250
@@ -134,7 +138,8 @@ export class KafkaReader implements Reader {
         continue
       }
       try {
-        await this.#fetch(name, feed, turn++)
+        const waitMs = this.#isComplete && failures === 0 ? POLL_MS.settled : POLL_MS.unsettled
+        await this.#fetch(name, feed, turn++, waitMs)
         this.#failures.clear(name)
         failures = 0
       } catch (error) {
@@ -148,14 +153,14 @@ export class KafkaReader implements Reader {
     this.#failures.clear(name)
   }
 
-  async #fetch(name: string, feed: Feed, turn: number): Promise<void> {
+  async #fetch(name: string, feed: Feed, turn: number, waitMs: number): Promise<void> {
     let line = this.#lines.get(name)
     if (!line || line.closed) line = feed.cursors[0].route.client.openLine(feed.leader)
     this.#lines.set(name, line)
     const before = feed.cursors.map(({ fetchOffset }) => fetchOffset)
     const onMissed = (stream: string): void => void this.#missed.add(stream)
     try {
-      await fetchInto(feed, { waitMs: POLL_MS, bytesMax: PREFETCH_BYTES, turn, line, onMissed })
+      await fetchInto(feed, { waitMs, bytesMax: PREFETCH_BYTES, turn, line, onMissed })
     } finally {
       if (feed.cursors.some(({ fetchOffset }, index) => fetchOffset !== before[index])) this.#wake()
     }
