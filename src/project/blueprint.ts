@@ -16,6 +16,9 @@ import { checkStorage } from './storage-settings.ts'
 import { anchorTlsPaths } from './tls-paths.ts'
 import { checkWiring } from './wiring.ts'
 
+/** Several walks recurse from a stage to those that feed it. */
+const STAGES_MAX = 1000
+
 /** A project that has been checked and planned, with none of its data open. */
 export interface Blueprint {
   readonly settings: Settings
@@ -57,6 +60,12 @@ export async function drawBlueprint(
   const wirings = drafts.flatMap(([section, draft]) =>
     draft.wirings.map((wiring) => within(section, withFound(wiring, found))),
   )
+  const surplus = wirings[STAGES_MAX]
+  if (surplus) {
+    const cause = `the project has more than ${STAGES_MAX} stages.`
+    report({ path: surplus.path, code: 'too-large', cause, fix: 'Split it into several projects.' })
+    return drawBlueprint({}, [], report)
+  }
   checkStreams(settings.streams, reportUnder(report, 'streams'))
   const described = drafts.flatMap(([, { streams = [] }]) => streams)
   const known = [...Object.keys(settings.streams), ...described.map(({ name }) => name)]

@@ -213,6 +213,13 @@ describe('wiring', () => {
     expect(await problemsOf(project)).toEqual([expect.stringMatching(expected)])
   })
 
+  test('a chain of more stages than a project may have is refused', async () => {
+    const chain = Array.from({ length: 1001 }, (_, at) => `  v${at}: { from: v${at + 1} }\n`)
+    expect(await problemsOf(`views:\n${chain.join('')}`)).toEqual([
+      expect.stringMatching(/^:1002:3 too-large: the project has more than 1000 stages/),
+    ])
+  })
+
   test('an unlisted stream is fine, unless its name is nearly that of a listed one', async () => {
     const project = (views: string): string => `streams: { orders: }\nviews: { ${views} }`
     expect(await problemsOf(project('v: { from: payments }'))).toEqual([])
