@@ -1,7 +1,7 @@
 import type { Readable } from 'node:stream'
 import type { FastifyReply, FastifyRequest } from 'fastify'
 import { isObject, parseJson, stringifyJson } from '../model/json.ts'
-import { NESTING_MAX, nestingOf } from '../model/json-text.ts'
+import { isTooDeep, NESTING_MAX } from '../model/json-text.ts'
 import { messageOf, unreachable } from '../model/problem.ts'
 import type { ProjectOperation } from '../project/features.ts'
 import type { Project } from '../project/project.ts'
@@ -122,9 +122,9 @@ function inputIn(body: Buffer): Input {
   let fault = 'it is another kind of value'
   try {
     const text = new TextDecoder('utf-8', { fatal: true }).decode(body).trim() || '{}'
-    const input = parseJson(text)
-    if (nestingOf(text) > NESTING_MAX) fault = `it has more than ${NESTING_MAX} levels of nesting`
-    else if (isObject(input)) return input
+    const input = isTooDeep(text) ? undefined : parseJson(text)
+    if (isObject(input)) return input
+    if (input === undefined) fault = `it has more than ${NESTING_MAX} levels of nesting`
   } catch (error) {
     fault = messageOf(error).replace(/\s+/g, ' ')
   }

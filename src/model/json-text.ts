@@ -127,15 +127,15 @@ export function nestingOf(text: string): number {
 }
 
 /** Ask before recursing. An overflow cannot always be caught: V8 aborts if it is compiling a regular expression. */
-export function isTooDeep(text: string): boolean {
-  return text.length > NESTING_MAX && hasManyBrackets(text) && nestingOf(text) > NESTING_MAX
+export function isTooDeep(text: string, levelsMax = NESTING_MAX): boolean {
+  return text.length > levelsMax && hasMoreBrackets(text, levelsMax) && nestingOf(text) > levelsMax
 }
 
 /** Measuring the nesting costs as much as parsing, and a chunk of flat records has too few brackets to need it. */
-function hasManyBrackets(text: string): boolean {
+function hasMoreBrackets(text: string, than: number): boolean {
   let count = 0
   for (const bracket of '{[')
     for (let at = text.indexOf(bracket); at !== -1; at = text.indexOf(bracket, at + 1))
-      if (++count > NESTING_MAX) return true
+      if (++count > than) return true
   return false
 }

@@ -19,24 +19,28 @@ const NO_KEY = 'no such key'
 /** These are about a key. All other findings are about its value. */
 const ABOUT_KEY = new Set(['unknown-key', 'unknown-operator', 'bad-name', 'duplicate-name', 'no-effect'])
 
-/** All that a schema finds wrong with a value, in the user's terms. No finding quotes the value. */
-export function findingsOf(schema: ZodType, value: unknown): Finding[] {
+/** What a schema finds wrong with a value, in the user's terms. No finding quotes the value. */
+export function findingsOf(schema: ZodType, value: unknown, most = Number.POSITIVE_INFINITY): Finding[] {
   const issues = schema.safeParse(value, { error: adviceFor }).error?.issues ?? []
-  return issues.flatMap(withinUnion).flatMap((issue) => {
-    const path = issue.path as Path
-    const found = valueAt(value as Json, path)
-    if (issue.code !== 'unrecognized_keys') return [valueFinding(issue, path, found)]
-    // Zod takes an exact number for an object.
-    if (isNumber(found)) return [{ code: 'bad-value', path, cause: `${dotted(path)}: expected a mapping.` }]
-    return issue.keys.map((key) => ({
-      code: 'unknown-key',
-      path: [...path, key],
-      cause: `${JSON.stringify(key)} is not a known key${path.length > 0 ? ` of ${dotted(path)}` : ''}.`,
-      fix: isKeyOfParent(schema, path, key)
-        ? `Move it one level up, beside ${JSON.stringify(path.at(-1))}.`
-        : suggest(key, issue.message.split(' ').filter(Boolean)),
-    }))
-  })
+  const findings = issues
+    .flatMap(withinUnion)
+    .slice(0, most)
+    .flatMap((issue) => {
+      const path = issue.path as Path
+      const found = valueAt(value as Json, path)
+      if (issue.code !== 'unrecognized_keys') return [valueFinding(issue, path, found)]
+      // Zod takes an exact number for an object.
+      if (isNumber(found)) return [{ code: 'bad-value', path, cause: `${dotted(path)}: expected a mapping.` }]
+      return issue.keys.slice(0, most).map((key) => ({
+        code: 'unknown-key',
+        path: [...path, key],
+        cause: `${JSON.stringify(key)} is not a known key${path.length > 0 ? ` of ${dotted(path)}` : ''}.`,
+        fix: isKeyOfParent(schema, path, key)
+          ? `Move it one level up, beside ${JSON.stringify(path.at(-1))}.`
+          : suggest(key, issue.message.split(' ').filter(Boolean)),
+      }))
+    })
+  return findings.slice(0, most)
 }
 
 export function partAtIssue({ code }: Finding): 'key' | 'value' {

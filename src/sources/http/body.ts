@@ -1,6 +1,6 @@
 import { Decoder } from '../../formats/decoder.ts'
 import { fieldOf, isObject, type Json, type JsonObject, valueAt } from '../../model/json.ts'
-import { compact, fieldText, itemTexts } from '../../model/json-text.ts'
+import { compact, fieldText, isTooDeep, itemTexts } from '../../model/json-text.ts'
 import type { MillraceError } from '../../model/problem.ts'
 import { counted } from '../../runtime/operation-parts.ts'
 import type { Parsed } from '../../streams/envelope.ts'
@@ -18,6 +18,8 @@ const PLAIN_NAME = /^[A-Za-z_]{1,20}$/
 
 /** Each record takes memory, however short it is. */
 const RECORD_BYTES_MIN = 64
+/** So does each level. Short of this, a deep record is rejected by itself. */
+const PAGE_NESTING_MAX = 100_000
 
 export interface Body {
   readonly records: readonly Parsed[]
@@ -37,6 +39,8 @@ export function readBody(answer: Answer, settings: HttpSourceSettings, key: read
   const text = decode(answer.body, CHARSET.exec(type)?.[1], answer.url).trim()
   if (text.startsWith('<'))
     throw fault(answer.url, 'is HTML or XML, not JSON', 'It may be a log-in page: check "url" and "headers".')
+  if (isTooDeep(text, PAGE_NESTING_MAX))
+    throw fault(answer.url, `has more than ${PAGE_NESTING_MAX} levels of nesting`, 'Check "url".')
   const isLines = settings.format ? settings.format === 'ndjson' : !settings.records && NDJSON_TYPE.test(type)
   return isLines
     ? readLines(text, answer.url, key, recordsMaxOf(settings))

@@ -81,6 +81,7 @@ describe('a page', () => {
     ['larger than 1', { body: gzipSync(`[${' '.repeat(2000)}]`) }, { bodySize: '1KiB' }],
     ['more than 16 records', { body: `[${'0,'.repeat(16)}0]` }, { bodySize: '1KiB' }],
     ['more than 16 records', { body: '0\n'.repeat(17), headers: LINES }, { bodySize: '1KiB' }],
+    ['levels of nesting', { body: '['.repeat(100_001) }],
     ['redirected more than', { status: 302, headers: { location: `/${SECRET}` } }],
     ['Set "paging"', { body: [], headers: { link: '<?p=2>; rel=next' } }],
     ['malformed Link', { body: [], headers: { link: '?p=2; rel=next' } }, { paging: { type: 'link' } }],
