@@ -39,6 +39,7 @@ export function readQuery(query: unknown, parameters: Parameters): Record<string
   const values: Record<string, unknown> = {}
   for (const [name, text] of Object.entries(query as Record<string, string | string[]>)) {
     const schema = parameters.get(name)
+    if (parameters.size === 0) throw badParameter(name, 'is unknown. This route takes none.')
     if (!schema) throw badParameter(name, `is unknown. ${suggest(name, parameters.keys())}`)
     if (typeof text !== 'string') throw badParameter(name, 'is given more than once.')
     values[name] = readValue(name, text, schema)
