@@ -45,6 +45,9 @@ export function hasLabel(error: unknown, label: string): boolean {
 /** Whether the same command may well succeed in a moment. */
 export function isPassing(error: unknown): boolean {
   if (error instanceof MongoNetworkError || error instanceof MongoServerClosedError) return true
+  // The driver hands on as it is the error of a socket that breaks while it is written to.
+  if (error instanceof Error && 'syscall' in error && ['read', 'write'].includes(String(error.syscall)))
+    return true
   return hasCode(error, ...FAIL_OVER, CODES.snapshotUnavailable, CODES.queryPlanKilled, CODES.interrupted)
 }
 

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import { type ClientSession, type Document, ObjectId } from 'mongodb'
+import { commitTransaction } from '../../connections/mongodb/commit.ts'
 import { CODES, hasCode } from '../../connections/mongodb/errors.ts'
 import { despiteStalls } from '../../connections/mongodb/stalled.ts'
 import { type Advance, overtaken, type Parcel, type Row, type Target } from '../destination.ts'
@@ -46,7 +47,7 @@ export class Inserts {
         // The mark goes first, so that a rival is stopped before it has sent any row.
         await this.#marks.advance(advance, session)
         for (const documents of batches) await this.#insert(documents, session)
-        await session.commitTransaction()
+        await commitTransaction(session)
         return
       } catch (error) {
         if (conflicts === CONFLICTS_MAX || !hasCode(error, CODES.writeConflict, CODES.lockTimeout))

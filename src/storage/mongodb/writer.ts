@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises'
 import type { ClientSession } from 'mongodb'
+import { commitTransaction } from '../../connections/mongodb/commit.ts'
 import { CODES, hasCode, hasLabel, isPassing } from '../../connections/mongodb/errors.ts'
 import { endStalled } from '../../connections/mongodb/stalled.ts'
 import { keyTextFromCode } from '../../model/key.ts'
@@ -82,7 +83,7 @@ export class Writer {
     for (;;) {
       try {
         this.#connection.roundTrips++
-        await session.commitTransaction()
+        await commitTransaction(session)
         return this.#connection.noteWrite(session.operationTime)
       } catch (error) {
         // Only the server can say that it was not applied. Until it does, the change must not be sent again.
