@@ -29,6 +29,7 @@ interface Line {
   readonly channel: Channel
   /** Booked, under way, or landed and not yet collected. */
   busy: number
+  /** `untilMs` is monotonic, so that setting the clock back holds up no message. */
   outage?: { readonly reason: string; readonly count: number; readonly untilMs: number } | undefined
 }
 
@@ -65,8 +66,10 @@ export class Courier {
       : Number.POSITIVE_INFINITY
   }
 
-  opensMs(connection: string): number {
-    return this.#lines.get(connection)?.outage?.untilMs ?? 0
+  /** By the calendar that says `nowMs`. */
+  opensMs(connection: string, nowMs: number): number {
+    const outage = this.#lines.get(connection)?.outage
+    return outage ? nowMs + Math.ceil(outage.untilMs - this.#shop.clock.monotonicMs()) : 0
   }
 
   /** After `connect`. The turn must mark the person as sending. */
@@ -99,7 +102,8 @@ export class Courier {
   }
 
   /** Whether the server was there until now. */
-  noteOutage(connection: string, reason: string, nowMs: number): boolean {
+  noteOutage(connection: string, reason: string): boolean {
+    const nowMs = this.#shop.clock.monotonicMs()
     const line = this.#lines.get(connection)
     if (!line || (line.outage && line.outage.untilMs > nowMs)) return false
     const count = line.outage?.count ?? 0

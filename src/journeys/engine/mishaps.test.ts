@@ -1,5 +1,6 @@
 import { setTimeout } from 'node:timers/promises'
 import { expect, test } from 'vitest'
+import type { Connection } from '../../connections/settings.ts'
 import { ManualClock } from '../../model/testing/manual-clock.ts'
 import { Bell } from '../../runtime/bell.ts'
 import { statusOf, upTo } from '../../runtime/testing/rig.ts'
@@ -10,6 +11,7 @@ import { isRepeat } from '../sequences.ts'
 import { email, gold, mails, project, response } from '../testing/projects.ts'
 import { JourneyRig } from '../testing/rig.ts'
 import { SERVICES } from '../topics.ts'
+import { Courier } from './courier.ts'
 import { Horizon } from './horizon.ts'
 import type { Workshop } from './workshop.ts'
 
@@ -131,3 +133,18 @@ test("another program's header called sequence makes no message a repeat", () =>
   )
   expect([repeats, heard]).toEqual([[false, false], {}])
 })
+
+test.for([-3_600_000, 3_600_000])(
+  'the pause in an outage keeps its length when the clock moves by %i ms',
+  async (errorMs) => {
+    const clock = new SettableClock()
+    const setup = { outside: { channel: { concurrency: 4 } } }
+    const courier = new Courier({ clock, setup } as unknown as Workshop, new Map())
+    await courier.connect({ name: 'mail' } as Connection)
+    courier.noteOutage('mail', 'it is away')
+    clock.errorMs = errorMs
+    expect(courier.opensMs('mail', clock.nowMs()) - clock.nowMs()).toBe(500)
+    clock.advance(500)
+    expect(courier.opensMs('mail', clock.nowMs())).toBeLessThanOrEqual(clock.nowMs())
+  },
+)

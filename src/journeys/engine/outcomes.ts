@@ -117,14 +117,14 @@ function goOn(ground: Ground, courier: Courier, trip: Trip, step: SendStep, outc
       trip.hold({ group: 'Data validation', message: outcome.reason })
       break
     case 'denied':
-      courier.noteOutage(connection, outcome.reason, nowMs)
+      courier.noteOutage(connection, outcome.reason)
       trip.stand('queued', queueFor(connection))
       if (!ground.isFirst(`denial ${journey}`)) break
       effects.messages.push(pauseMessage(journey, nowMs, outcome.reason))
       ground.shop.logger.error({ stage: journey }, `${journey} is being paused: ${outcome.reason}`)
       break
     case 'outage':
-      if (courier.noteOutage(connection, outcome.reason, nowMs)) {
+      if (courier.noteOutage(connection, outcome.reason)) {
         ground.complain(connection, 'HIGH', outcome.reason)
         effects.messages.push(serviceState(`connection ${connection}`, 'NOT_RESPONDING', nowMs))
       }

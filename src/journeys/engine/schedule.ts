@@ -153,7 +153,7 @@ export class Schedule {
     if (connection === undefined) return name === TIMERS ? dueOf(head) : Number.POSITIVE_INFINITY
     if (this.#courier.room(connection) === 0) return Number.POSITIVE_INFINITY
     const { opensMs } = this.#paceOf(journey, shop.setup.connections.get(connection))
-    return Math.max(dueOf(head), opensMs, this.#courier.opensMs(connection))
+    return Math.max(dueOf(head), opensMs, this.#courier.opensMs(connection, nowMs))
   }
 
   #paceOf(journey: string, connection: Connection | undefined): Pace {
