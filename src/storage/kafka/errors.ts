@@ -37,6 +37,10 @@ const GRANTS: Readonly<Record<string, string>> = {
   CLUSTER_AUTHORIZATION_FAILED: 'IdempotentWrite on the cluster',
 }
 
+const FIXES: Readonly<Record<string, string>> = {
+  INVALID_TIMESTAMP: "This machine's clock is far from the broker's. Set the one that is wrong.",
+}
+
 /** These pass, though the protocol's table does not say so. */
 const PASSING = ['CONCURRENT_TRANSACTIONS', 'BROKER_NOT_AVAILABLE']
 
@@ -48,7 +52,7 @@ export function refused(code: number, what: string, detail?: string | null, resp
   const problem = {
     code: grant ? 'kafka-permission' : 'kafka-error',
     cause: `Kafka refused to ${what}: ${detail || known?.message || 'it gave no reason'} (${id})`,
-    fix: grant && `Grant this client's user ${grant}.`,
+    fix: grant ? `Grant this client's user ${grant}.` : FIXES[id],
   }
   return new KafkaError(id, PASSING.includes(id) || (known?.canRetry ?? false), problem, response)
 }
