@@ -103,10 +103,11 @@ export class SqliteTable implements Table {
     const room = new Room()
     const results: Found[] = []
     this.#database.read(() => {
-      for (let start = 0; start < probes.length; start += PROBES_PER_QUERY) {
-        const some = probes.slice(start, start + PROBES_PER_QUERY)
+      while (results.length < probes.length) {
+        const some = probes.slice(results.length, results.length + PROBES_PER_QUERY)
         const together = room.left > 0 ? this.#findTogether(sql, some, rowsMax, room) : []
-        for (const [at, probe] of some.entries())
+        // The probes that a full query did not reach go into the next.
+        for (const [at, probe] of some.slice(0, together.length || some.length).entries())
           results.push(together[at] ?? this.#findOne(sql, probe, rowsMax, room))
       }
     })
