@@ -5,7 +5,7 @@ import { sourcesOf } from '../tools/sources.js'
 
 export const WITNESS = fileURLToPath(new URL('../tools/witness.cjs', import.meta.url))
 
-/** script-error.ts is only the class of an error, which every project loads. */
+/** script-error.ts only describes errors, and every project loads it. */
 const OF_SANDBOX =
   /^\/src\/sandbox\/(?!script-error\.ts$)|\/thread-main\.js$|\/node_modules\/.*(quickjs|esbuild)/
 const STAGE = '/src/processors/worker.ts'

@@ -1,8 +1,7 @@
 import { statSync } from 'node:fs'
 import { resolve } from 'node:path'
 import type { Sandbox, Script } from '../sandbox/contract.ts'
-import { ScriptError } from '../sandbox/script-error.ts'
-import { scriptName } from '../sandbox/script-name.ts'
+import { ScriptError, scriptName } from '../sandbox/script-error.ts'
 
 type Open = (script: Script) => Promise<Sandbox>
 

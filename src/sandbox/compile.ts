@@ -7,8 +7,7 @@ import { candidatesFor, NOT_TEXT, problemsOf, URL_IMPORT } from './compile-probl
 import { confinement, discreet, type Edit, withoutSourceMap } from './confinement.ts'
 import type { Script } from './contract.ts'
 import { markLongNumbers } from './long-numbers.ts'
-import { ScriptError } from './script-error.ts'
-import { scriptName } from './script-name.ts'
+import { ScriptError, scriptName } from './script-error.ts'
 
 /** The package itself needs Node. An import of its types may stay behind, and editors import this class from it. */
 const OWN_PACKAGE = 'export const { ExactNumber } = globalThis'

@@ -9,8 +9,7 @@ import { problemsOf } from './compile-problems.ts'
 import type { Edit } from './confinement.ts'
 import type { Script } from './contract.ts'
 import type { Compiler } from './own-compiler.ts'
-import { ScriptError } from './script-error.ts'
-import { scriptName } from './script-name.ts'
+import { ScriptError, scriptName } from './script-error.ts'
 
 /** esbuild has no other way to tell a module from a script, short of a build that may read files. */
 const PROBE = '\n;return'

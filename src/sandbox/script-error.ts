@@ -1,3 +1,4 @@
+import { relative, resolve, sep } from 'node:path'
 import { MillraceError, type Problem } from '../model/problem.ts'
 
 /** A script that cannot be compiled or loaded. */
@@ -9,4 +10,9 @@ export class ScriptError extends MillraceError {
     super('project', ...problems)
     this.files = files
   }
+}
+
+/** As places in errors give it: from the project's folder, and alike on every system. */
+export function scriptName(path: string, folder: string): string {
+  return relative(folder, resolve(folder, path)).replaceAll(sep, '/')
 }
