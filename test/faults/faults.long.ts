@@ -8,8 +8,6 @@ const MINUTES = minutesOr(10)
 test.for(SET_UPS)(`%s: ${MINUTES} minutes of faults lose nothing (seed ${SEED})`, async (setUp) => {
   const counts = await runThroughFaults({
     ...{ setUp, seed: SEED, workerCount: setUp === 'kafka' ? 2 : 1, beatMs: 200 },
-    // The last is longer than a worker's session, a lease and a delivery's `timeout`.
-    lastsMs: [0, 200, 1000, 4000, 12_000],
     rounds: (faults, dice) => longRounds(faults, dice, MINUTES),
     tell: (line) => void process.stdout.write(`${line}\n`),
   })

@@ -14,7 +14,6 @@ test.for(SET_UPS)(
       setUp,
       seed: SEED,
       beatMs: 100,
-      lastsMs: [200],
       rounds: shortRounds,
     })
     await annotate(JSON.stringify(counts))

@@ -54,16 +54,19 @@ function kill({ workers }: Rig): Fault {
   return { kind: 'kill -9', target: 'worker', strike: ({ dice }) => dice.pick(workers).kill() }
 }
 
-/** Felt once a worker's log tells of it. */
-function fullDisk({ disk, workers }: Rig): Fault {
-  const complaints = (): number => workers.flatMap(({ log }) => log.match(/disk is full/g) ?? []).length
+/** Felt once the logs tell of it for each file: the broker's, and on the embedded log that of the stages. */
+function fullDisk({ setUp, disk, workers }: Rig): Fault {
+  const complaints = [/disk is full.*the MQTT broker cannot store/g]
+  if (setUp === 'embedded') complaints.push(/will be retried: .*disk is full/g)
+  const countOf = (complaint: RegExp): number =>
+    workers.flatMap(({ log }) => log.match(complaint) ?? []).length
   return {
     kind: 'full disk',
     target: 'disk',
     async strike(strike) {
-      const isFelt = rises(complaints)
+      const signs = complaints.map((complaint) => rises(() => countOf(complaint)))
       await disk.fill()
-      return endure(isFelt, strike).finally(() => disk.free())
+      return endure(() => signs.every((hasRisen) => hasRisen()), strike).finally(() => disk.free())
     },
   }
 }

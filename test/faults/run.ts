@@ -12,8 +12,6 @@ import type { Round } from './rounds.ts'
 
 export interface Plan extends RigOptions {
   readonly beatMs: number
-  /** How long a fault may last once it is felt. */
-  readonly lastsMs: readonly number[]
   /** The next round is asked for once all has recovered. */
   rounds(faults: readonly Fault[], dice: Dice): Iterable<Round>
   /** Is told of each round as it ends. */
@@ -22,7 +20,7 @@ export interface Plan extends RigOptions {
 
 /** Runs the project through the plan's faults, checks that nothing is lost, and gives the counts. */
 export async function runThroughFaults(plan: Plan): Promise<Counts> {
-  const { seed, beatMs, lastsMs, rounds, tell } = plan
+  const { seed, beatMs, rounds, tell } = plan
   const history: string[] = []
   onTestFailed(() => console.error(`With seed ${seed}, the faults so far: ${history.join(', ')}`))
   const rig = await openRig(plan)
@@ -32,7 +30,7 @@ export async function runThroughFaults(plan: Plan): Promise<Counts> {
 
   const fate = new Dice(~seed)
   const felt: Counts = {}
-  const strike = async (fault: Fault, { spreadMs, patienceMs }: Round): Promise<void> => {
+  const strike = async (fault: Fault, { spreadMs, patienceMs, lastsMs }: Round): Promise<void> => {
     // Dice of its own, so that the scheduler has no say in what the next fault draws.
     const dice = new Dice(fate.below(2 ** 31))
     await sleep(dice.below(spreadMs))

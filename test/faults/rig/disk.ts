@@ -1,12 +1,15 @@
-import { type ChildProcess, spawn } from 'node:child_process'
+import { type ChildProcess, execFile, spawn } from 'node:child_process'
 import { mkdirSync, rmSync, statfsSync } from 'node:fs'
 import { open } from 'node:fs/promises'
 import { join } from 'node:path'
+import { fileURLToPath } from 'node:url'
+import { promisify } from 'node:util'
 import { onTestFinished } from 'vitest'
 import { Running } from '../../support/workspace.ts'
 
 const SIZE = '256m'
 const BALLAST = 'ballast'
+const EMPTY_WALS = fileURLToPath(new URL('empty-wals.js', import.meta.url))
 const NAMESPACES = ['--user', '--mount']
 
 /** A small disk in memory, which only the processes that are started through `enter` see. */
@@ -38,13 +41,19 @@ export class Disk {
     return ['nsenter', `--target=${this.#holder.pid}`, ...NAMESPACES, '--preserve-credentials']
   }
 
+  get dataFolder(): string {
+    return join(this.folder, 'data')
+  }
+
   get usedBytes(): number {
     const { blocks, bfree, bsize } = statfsSync(this.#fromOutside)
     return (blocks - bfree) * bsize
   }
 
-  /** Takes all the room that is left. */
+  /** Takes all the room that is left, also that which SQLite has in hand. */
   async fill(): Promise<void> {
+    const [program, ...args] = [...this.enter, process.execPath, EMPTY_WALS, this.dataFolder]
+    await promisify(execFile)(program, args)
     const chunk = Buffer.alloc(4 * 2 ** 20)
     const ballast = await open(join(this.#fromOutside, BALLAST), 'a')
     try {

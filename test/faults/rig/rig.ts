@@ -71,7 +71,7 @@ export async function openRig(options: RigOptions): Promise<Rig> {
 
   const started: Running[] = []
   const start = (line: string): Running => {
-    const places = ['--project', space.folder, '--data', join(disk.folder, 'data')]
+    const places = ['--project', space.folder, '--data', disk.dataFolder]
     const [program, ...args] = [
       ...disk.enter,
       ...MORTAL,
