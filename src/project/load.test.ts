@@ -4,7 +4,7 @@ import { join } from 'node:path'
 import { describe, expect, onTestFinished, test, vi } from 'vitest'
 import { formatProblem, MillraceError } from '../model/problem.ts'
 import { describeBlueprint } from './blueprint.ts'
-import { type LoadedFile, loadFile } from './load.ts'
+import { type LoadedFile, loadFile, warningsOrThrow } from './load.ts'
 
 function load(project: string | Uint8Array, dotenv?: string): Promise<LoadedFile> {
   const folder = mkdtempSync(join(tmpdir(), 'millrace-'))
@@ -113,6 +113,12 @@ views:
       expect.stringMatching(/^:200:1 unknown-key/),
       ':201:1 more-problems: and 50 more, from here on.',
     ])
+  })
+
+  test('very many warnings do not hide an error', () => {
+    const warnings = Array(250).fill({ path: ['a'], code: 'odd', cause: 'it is odd.', warning: true })
+    const findings = [...warnings, { path: ['z'], code: 'wrong', cause: 'it is wrong.' }]
+    expect(() => warningsOrThrow(findings, ({ path }) => String(path))).toThrow('it is wrong.')
   })
 
   test('constants stay exact', async () => {

@@ -152,10 +152,14 @@ export function warningsOrThrow(
   placeOf: (finding: Finding) => string,
 ): Problem[] {
   const failed = findings.some(({ warning }) => !warning)
-  const problems = findings.map((finding) => {
-    const { code, cause, fix, warning } = finding
-    return { code, place: placeOf(finding), cause: (failed && warning ? '(warning) ' : '') + cause, fix }
-  })
+  // Warnings must not push the errors off the list.
+  const isCrowded = failed && findings.length > PROBLEMS_LISTED_MAX
+  const problems = findings
+    .filter(({ warning }) => !(isCrowded && warning))
+    .map((finding) => {
+      const { code, cause, fix, warning } = finding
+      return { code, place: placeOf(finding), cause: (failed && warning ? '(warning) ' : '') + cause, fix }
+    })
   if (problems.length === 0) return problems
   const { compare } = new Intl.Collator('en', { numeric: true })
   problems.sort((a, b) => compare(a.place, b.place))

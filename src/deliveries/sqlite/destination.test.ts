@@ -49,7 +49,7 @@ test('a file that is removed is made again', async () => {
 
 test('a folder that cannot be made, or a file that is no database, is an outage', async () => {
   writeFileSync(pathOf('.txt'), 'These are notes, and no database. '.repeat(20))
-  for (const path of [pathOf('.txt/file.db'), pathOf('.txt'), pathOf('.txt/file.db')]) {
+  for (const path of [pathOf('.txt/missing/file.db'), pathOf('.txt'), pathOf('.txt/file.db')]) {
     const { write, put } = own({}, { path })
     expect(await failureOf(write([put({ id: 1, version: 1 })]))).toMatch(/^Outage of Connectivity/)
   }

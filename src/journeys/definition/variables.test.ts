@@ -66,6 +66,20 @@ test("a webhook's secret reaches its receiver, and is neither kept nor shown", a
   })
 })
 
+test('a variable that only steers is not hidden in a preview', async () => {
+  const steps = {
+    look: { webhook: { connection: 'look', body: { offer: 'lasts 3d' } }, next: 'wait' },
+    wait: { delay: '${WAIT}' },
+  }
+  const connections = { look: { type: 'preview' } }
+  const rig = new JourneyRig(project({ steps }, { connections }), { variables: { WAIT: '3d' } })
+  await rig.start()
+  await rig.send('customers', gold(1))
+  const kept = await allKept(rig)
+  expect(kept).toContain('"kind\\":\\"webhook')
+  expect(kept).not.toContain('lasts ${WAIT}')
+})
+
 test('whoever meets a variable that is gone is held, and a variable that steers makes a version', async () => {
   const journey = (subject: string) =>
     project({ steps: { wait: { delay: '${WAIT}', next: 'hello' }, hello: email(subject) } })

@@ -1,6 +1,7 @@
 // A variable in a message may be a secret, so the store and the topics have its name, and the engine fills it in.
 // Any other decides where people go. Its value is part of the version, which must stay as they entered it.
 
+import { conceal } from '../../connections/conceal.ts'
 import { expandVariables, mapTexts, type Secret } from '../../connections/environment.ts'
 import { type Json, type Path, stringifyJson } from '../../model/json.ts'
 import type { Report } from '../../model/problem.ts'
@@ -53,6 +54,14 @@ export function withSecrets(
 /** With `${NAME}` for each variable, and nothing escaped. */
 export function withNames(definition: Definition): JourneySettings {
   return expanded(definition, (name) => `\${${name}}`)
+}
+
+/** Hides the variables of messages. The others, such as the 3 of a delay, would only garble the text. */
+export function concealMessageSecrets(text: string, secrets: readonly Secret[]): string {
+  return conceal(
+    text,
+    secrets.filter(({ path }) => isTemplate(path.slice(2))),
+  )
 }
 
 export function isSameDefinition(one: Definition, other: Definition): boolean {

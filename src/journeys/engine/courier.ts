@@ -1,9 +1,9 @@
-import { conceal } from '../../connections/conceal.ts'
 import type { Connection } from '../../connections/settings.ts'
 import type { Problem } from '../../model/problem.ts'
 import type { Channel, Letter, Outcome } from '../channels/channel.ts'
 import { openChannel } from '../channels/open.ts'
 import { outsideOf } from '../channels/outside.ts'
+import { concealMessageSecrets } from '../definition/variables.ts'
 import type { Wanted } from '../people/people.ts'
 import type { Workshop } from './workshop.ts'
 
@@ -144,7 +144,7 @@ export class Courier {
     const outcome =
       given.kind === 'accepted'
         ? given
-        : { ...given, reason: conceal(given.reason, this.#shop.setup.secrets) }
+        : { ...given, reason: concealMessageSecrets(given.reason, this.#shop.setup.secrets) }
     this.#outcomes.set(flight.letter.send.sendId, outcome)
     this.#landed.push({ ...flight, outcome })
     this.#shop.wake()

@@ -1,4 +1,3 @@
-import { conceal } from '../../connections/conceal.ts'
 import type { Connection } from '../../connections/settings.ts'
 import { stringifyJson } from '../../model/json.ts'
 import { Refusal } from '../../streams/refusal.ts'
@@ -6,6 +5,7 @@ import { outsideOf } from '../channels/outside.ts'
 import type { Content } from '../content/content.ts'
 import type { SendStep } from '../definition/journey.ts'
 import { CARRIERS } from '../definition/steps.ts'
+import { concealMessageSecrets } from '../definition/variables.ts'
 import { previewMessage } from '../lifecycle/inserts.ts'
 import { queueFor, SENDING } from '../people/lanes.ts'
 import { noteSender, sendIdOf } from '../people/run.ts'
@@ -155,7 +155,9 @@ function announce(
   const { type } = connection.settings
   if (type === 'preview') {
     // What a person is sent is no secret, but a webhook's body may hold one.
-    const hidden = content.kind === 'webhook' && { body: conceal(content.body, shop.setup.secrets) }
+    const hidden = content.kind === 'webhook' && {
+      body: concealMessageSecrets(content.body, shop.setup.secrets),
+    }
     effects.messages.push(previewMessage(journey, { ...send, ...content, ...hidden }, nowMs))
   }
   if (content.kind === 'webhook') return

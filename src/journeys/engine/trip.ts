@@ -1,9 +1,9 @@
-import { conceal } from '../../connections/conceal.ts'
 import { type JsonObject, stringifyJson, valueAt } from '../../model/json.ts'
 import type { Refusal } from '../../streams/refusal.ts'
 import type { Journey, Next, Step } from '../definition/journey.ts'
 import { listenersOf } from '../definition/reads.ts'
 import { isStandard } from '../definition/responses.ts'
+import { concealMessageSecrets } from '../definition/variables.ts'
 import { verificationMessage } from '../lifecycle/orders.ts'
 import type { Listed } from '../lifecycle/roster.ts'
 import { IDLE, stampOf, TIMERS } from '../people/lanes.ts'
@@ -234,7 +234,7 @@ export class Trip {
 
   #hide(text: string): string {
     const masked = withoutMasked(text, this.journey.audience.data, this.run)
-    return conceal(masked, this.#ground.shop.setup.secrets)
+    return concealMessageSecrets(masked, this.#ground.shop.setup.secrets)
   }
 
   #leave(): void {

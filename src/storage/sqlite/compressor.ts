@@ -79,7 +79,8 @@ class Thread {
   }
 
   async close(): Promise<void> {
-    await this.#worker.terminate()
+    // A last reply would unref the thread, and the process could end before this resolves.
+    await this.#worker.removeAllListeners('message').terminate()
   }
 
   #finish(compressed: Uint8Array): void {

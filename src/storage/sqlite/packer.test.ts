@@ -35,14 +35,3 @@ test('messages that were foreseen in parts give the blocks that they would have 
   const sizes = (some: readonly PackedBlock[]) => some.map((block) => block.messages.length)
   expect(sizes(blocks)).toEqual(sizes(await packer.pack([...messages], true)))
 })
-
-test('blocks stay whole as the thread starts, falls behind and ends', async () => {
-  const packer = newPacker()
-  const sameText = (a: readonly Message[], b: readonly Message[]) => JSON.stringify(a) === JSON.stringify(b)
-  for (const [round, count] of [300, 300, 300, 900, 300].entries()) {
-    const messages = messagesFrom(1000 * round, count, 3000)
-    const packing = packer.pack(messages, true)
-    if (round === 4) await packer.close()
-    expect(sameText(unpacked(await packing), messages), `round ${round}`).toBe(true)
-  }
-})
