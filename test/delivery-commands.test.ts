@@ -37,7 +37,7 @@ test("a path begins at the project's folder, and a destination that is away is o
     'shop/millrace.yaml': `${SHOP}
 connections:
   file: { type: sqlite, path: ./warehouse.db }
-  away: { type: sqlite, path: ./missing/warehouse.db }
+  away: { type: sqlite, path: ../missing/warehouse.db }
 deliveries:
   here: { from: customer360, connection: file }
   there: { from: customers, connection: away }
