@@ -38,7 +38,7 @@ export async function expectIntact(rig: Rig): Promise<Counts> {
   return counts
 }
 
-/** Every version and every delete of an order is a row: once and in order, or on Kafka at least once. */
+/** Every version and every delete of an order is a row: once, or on Kafka at least once. */
 async function expectOrderChanges({ shop, setUp }: Rig): Promise<Counts> {
   const rowsOf = (table: string): string => `SELECT id::int, serial::int FROM ${table}`
   const delivered = `SELECT id::int, CASE WHEN NOT _deleted THEN serial::int END FROM warehouse.priced`
