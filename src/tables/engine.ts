@@ -2,6 +2,8 @@ import type { Clock } from '../model/clock.ts'
 import type { Limits } from '../model/limits.ts'
 import type { Logger } from '../model/logger.ts'
 import type { SandboxLimits, Script } from '../sandbox/contract.ts'
+import { unusableData } from '../storage/sqlite/database.ts'
+import { isDiskFull } from '../storage/sqlite/driver.ts'
 import type { Catalog } from './catalog/catalog.ts'
 import { Editor } from './catalog/editor.ts'
 import { reconcile } from './catalog/reconcile.ts'
@@ -86,7 +88,7 @@ export class Engine {
       return engine
     } catch (error) {
       await engine.close()
-      throw error
+      throw isDiskFull(error) ? unusableData(error, options.folder) : error
     }
   }
 

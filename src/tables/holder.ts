@@ -6,6 +6,7 @@ import { MillraceError } from '../model/problem.ts'
 import { awaitLease } from '../runtime/await-lease.ts'
 import { Bell } from '../runtime/bell.ts'
 import type { Runtime } from '../runtime/runtime.ts'
+import { NOT_FOR_OTHERS } from '../storage/sqlite/modes.ts'
 import type { Storage } from '../storage/storage.ts'
 
 export interface HolderSettings {
@@ -81,8 +82,8 @@ export class Holder {
 /** Makes a data folder the one that holds the tables. */
 export async function stakeClaim(folder: string, storage: Storage): Promise<Claim> {
   const claim = { place: placeOf(folder), token: randomUUID() }
-  await mkdir(folder, { recursive: true })
-  await writeFile(join(folder, TOKEN_FILE), claim.token)
+  await mkdir(folder, { recursive: true, mode: NOT_FOR_OTHERS.folder })
+  await writeFile(join(folder, TOKEN_FILE), claim.token, { mode: NOT_FOR_OTHERS.file })
   const table = await storage.store.table(CLAIMS)
   await storage.commit({ writes: [{ table, key: CLAIM_KEY, value: JSON.stringify(claim) }], messages: [] })
   return claim

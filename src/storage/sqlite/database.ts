@@ -1,6 +1,8 @@
+import { chmodSync, existsSync, statSync } from 'node:fs'
 import { setTimeout } from 'node:timers/promises'
 import { MillraceError, messageOf } from '../../model/problem.ts'
 import { type Connection, connect, isBusy, type Statement } from './driver.ts'
+import { NOT_FOR_OTHERS } from './modes.ts'
 
 export type Parameter = string | number | bigint | null | Uint8Array
 
@@ -41,8 +43,10 @@ export class Database {
   }
 
   static open(path: string, pageCacheBytes: number): Database {
+    const isNew = path !== ':memory:' && !existsSync(path)
     const database = new Database(path)
     try {
+      if (isNew) closeToOthers(path)
       database.exec(`${SETTINGS} PRAGMA cache_size = -${pageCacheBytes / 1024}`)
       return database
     } catch (error) {
@@ -144,6 +148,15 @@ export class Database {
 }
 
 /** Explains why a file in the data folder did not open. */
+/** SQLite takes no mode for a new file, but gives its companions the same as it has. */
+function closeToOthers(path: string): void {
+  try {
+    chmodSync(path, statSync(path).mode & NOT_FOR_OTHERS.file)
+  } catch {
+    // Some file systems have no modes.
+  }
+}
+
 export function unusableData(error: unknown, folder: string): MillraceError {
   if (error instanceof MillraceError) return error
   return new MillraceError('failed', {

@@ -22,9 +22,14 @@ export async function copyDatabase(connection: Connection, path: string): Promis
 const PAGES_PER_COPY_STEP = 4096
 
 const SQLITE_BUSY = 5
+const SQLITE_FULL = 13
 
 /** Whether the call failed only because another connection holds a lock. */
 export function isBusy(error: unknown): boolean {
   const { errcode = 0 } = error as { errcode?: number }
   return (errcode & 0xff) === SQLITE_BUSY
+}
+
+export function isDiskFull(error: unknown): boolean {
+  return (error as { errcode?: number }).errcode === SQLITE_FULL
 }

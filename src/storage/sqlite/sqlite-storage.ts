@@ -8,6 +8,7 @@ import { Committer } from './committer.ts'
 import { enterFolder, STORAGE_FILE } from './data-folder.ts'
 import { Database, LARGE_PAGE_CACHE_BYTES, unusableData } from './database.ts'
 import { Leases } from './lease.ts'
+import { NOT_FOR_OTHERS } from './modes.ts'
 import { prepareSchema, STORAGE_FORMAT } from './schema.ts'
 import { soleOwnerOf } from './sole-owner.ts'
 import { SqliteLog } from './sqlite-log.ts'
@@ -25,7 +26,7 @@ export async function openSqliteStorage(
   let database: Database | undefined
   let presence: Lease | undefined
   try {
-    await mkdir(folder, { recursive: true })
+    await mkdir(folder, { recursive: true, mode: NOT_FOR_OTHERS.folder })
     presence = enter(folder)
     database = Database.open(resolve(folder, STORAGE_FILE), pageCacheBytes)
     await prepareSchema(database, STORAGE_FORMAT)

@@ -3,6 +3,7 @@ import { resolve } from 'node:path'
 import { setImmediate } from 'node:timers/promises'
 import { Checkpointer } from '../../storage/sqlite/checkpointer.ts'
 import { Database, unusableData } from '../../storage/sqlite/database.ts'
+import { NOT_FOR_OTHERS } from '../../storage/sqlite/modes.ts'
 import { prepareSchema } from '../../storage/sqlite/schema.ts'
 import { WalSync } from '../../storage/sqlite/wal-sync.ts'
 import { Watchers } from '../../storage/sqlite/watchers.ts'
@@ -47,7 +48,7 @@ export class TableFile {
   static async open(folder: string): Promise<TableFile> {
     let database: Database | undefined
     try {
-      await mkdir(folder, { recursive: true })
+      await mkdir(folder, { recursive: true, mode: NOT_FOR_OTHERS.folder })
       database = Database.open(resolve(folder, TABLES_FILE), PAGE_CACHE_BYTES)
       // Only a new file heeds this.
       database.exec(`PRAGMA page_size = ${PAGE_BYTES}`)

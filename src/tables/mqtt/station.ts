@@ -4,6 +4,8 @@ import { messageOf } from '../../model/problem.ts'
 import { type Broker, openBroker } from '../../mqtt/broker.ts'
 import { sleep } from '../../runtime/bell.ts'
 import type { Residence } from '../../runtime/resident.ts'
+import { unusableData } from '../../storage/sqlite/database.ts'
+import { isDiskFull } from '../../storage/sqlite/driver.ts'
 import { Leases } from '../../storage/sqlite/lease.ts'
 import type { Engine } from '../engine.ts'
 import type { Tables } from '../tables.ts'
@@ -72,6 +74,8 @@ export class Station implements Residence, Presence {
     if (!this.#leases.tryTake(BROKER_LEASE)) return
     try {
       this.broker = await openBroker({ ...this.#parts, store: this.#store })
+    } catch (error) {
+      throw isDiskFull(error) ? unusableData(error, this.#parts.tables.folder) : error
     } finally {
       if (!this.broker) this.#leases.releaseAll()
     }
