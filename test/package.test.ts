@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
+import { cpSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs'
 import { join, sep } from 'node:path'
 import { pathToFileURL } from 'node:url'
 import { beforeAll, describe, expect, it } from 'vitest'
@@ -13,6 +13,9 @@ let clone: string
 const SOURCES = {
   async 'npm pack'(): Promise<string> {
     await shell('npm ci --ignore-scripts', clone)
+    const data = join(clone, 'examples', 'shop', '.millrace')
+    mkdirSync(data, { recursive: true })
+    writeFileSync(join(data, 'left-by-a-run'), '')
     const tarball = (await shell('npm pack --silent', clone)).trim()
     return join(clone, tarball)
   },
@@ -39,12 +42,26 @@ describe.each(tried)('installed from %s', (name, source) => {
   it('holds only what users need', () => {
     const installed = join(app, 'node_modules', 'millrace')
     const top = readdirSync(installed).filter((entry) => !['README.md', 'node_modules'].includes(entry))
-    expect(top.sort()).toEqual(['LICENSE', 'dist', 'docs', 'millrace.schema.json', 'package.json'])
+    expect(top.sort()).toEqual([
+      'CONTRIBUTING.md',
+      'LICENSE',
+      'dist',
+      'docs',
+      'examples',
+      'millrace.schema.json',
+      'package.json',
+    ])
     const built = readdirSync(join(installed, 'dist'), { recursive: true, encoding: 'utf8' })
     expect(built.filter((path) => path.includes('.test.') || path.split(sep).includes('testing'))).toEqual([])
     const code = built.filter((path) => path.endsWith('.js'))
     const textOf = (path: string): string => readFileSync(join(installed, 'dist', path), 'utf8')
     expect(code.filter((path) => /^\/\/ src\/.*(\.test\.|\/testing\/)/m.test(textOf(path)))).toEqual([])
+  })
+
+  it('holds the examples, without their data folders', () => {
+    const shop = readdirSync(join(app, 'node_modules', 'millrace', 'examples', 'shop'))
+    expect(shop).toContain('millrace.yaml')
+    expect(shop).not.toContain('.millrace')
   })
 
   it('holds the licences of the code that is bundled', () => {
