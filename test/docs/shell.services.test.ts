@@ -17,6 +17,8 @@ const VARYING = /\d{4}-\d\d-\d\dT[\d:.]+Z|[\d.]+ [KM]iB|…/
 const TRIES_MAX = 11
 /** These are not tried again. */
 const WRITES = /(?<!\S)(send|import|insert|publish|mosquitto_pub|-d|--data-binary) /
+/** A command must succeed, unless a comment on it ends like `# exits with 3`. */
+const STATUS = /#.*\bexits with (\d+)$/
 
 const [commands, server] = [new Warm(), new Warm()]
 let mosquitto: Mosquitto
@@ -34,6 +36,8 @@ test.each(PAGES.filter(({ blocks }) => blocks.some(isRun)))('$path works as it s
 test.each([
   ['fails', '```sh\nmillrace dump customer360\n```', /millrace dump customer360.*status 2/s],
   ['fails in a pipe', '```sh\nfalse | cat\n```', /status 1/],
+  ['fails with the right output', '```console\n$ echo 1; false\n1\n```', /status 1/],
+  ['should fail', '```sh\ntrue # exits with 3\n```', /status 0/],
   ['prints something else', '```console\n$ echo 12\n1\n```', /printed:\n12/],
 ])('a page is faulted for a command that %s', async (_, text, fault) => {
   await expect(follow(parsePage('docs/new.md', text))).rejects.toThrow(fault)
@@ -58,8 +62,9 @@ async function follow(page: Page): Promise<void> {
 }
 
 async function take({ command, shown }: Step, place: string, reader: Reader): Promise<void> {
+  const expected = Number(STATUS.exec(command)?.[1] ?? 0)
   const isRight = ({ status, output }: Result): boolean =>
-    shown === '' ? status === 0 : patternOf(shown).test(trimmed(output))
+    status === expected && (shown === '' || patternOf(shown).test(trimmed(output)))
   let result = await reader.run(command)
   const mayWait = reader.isServing && !WRITES.test(command)
   for (let tries = 1; mayWait && !isRight(result) && tries < TRIES_MAX; tries++) {
