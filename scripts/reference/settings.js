@@ -4,6 +4,8 @@ import { code, page, sentence, table } from './markdown.js'
 
 const HEAD = ['setting', 'takes', 'default', 'meaning']
 
+const TYPE_MEANING = 'Chooses this kind, and with it the settings in this table.'
+
 const TYPE_WORDS = { string: 'text', object: 'a mapping', number: 'a number', boolean: '`true` or `false`' }
 
 /** Texts with units are known by their patterns. */
@@ -70,7 +72,8 @@ class Lister {
     }
     this.#listed.set(text, joined(base, path))
     for (const [name, setting] of Object.entries(properties)) {
-      const description = setting.description ?? this.#formsOf(setting)[0].description
+      const ofType = name === 'type' && typesOf({ properties }) ? TYPE_MEANING : undefined
+      const description = setting.description ?? this.#formsOf(setting)[0].description ?? ofType
       const fallback = required.includes(name) ? 'required' : defaultOf(setting)
       found.rows.push([code(joined(path, name)), this.#wordsFor(setting), fallback, sentence(description)])
       this.#collect(base, joined(path, name), setting, found)

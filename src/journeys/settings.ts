@@ -48,7 +48,7 @@ const audienceSettings = z.strictObject({
 })
 
 const lookupSettings = z.strictObject({
-  view: name,
+  view: name.describe('The view to read.'),
   key: name.describe("The person's field that holds the document's key."),
   head: name.optional().describe('Only for a view with several HEADs.'),
 })
@@ -60,7 +60,7 @@ const stepSettings = z.strictObject({
   webhook: webhookSettings.optional(),
   emit: z
     .strictObject({
-      stream: name,
+      stream: name.describe('The stream to write to.'),
       record: z
         .record(z.string(), name)
         .optional()
@@ -70,20 +70,41 @@ const stepSettings = z.strictObject({
     .describe("Writes the person's record to a stream."),
   delay: z.union([durationText, dateDelaySettings]).optional().describe('Waits for a time, or until a date.'),
   split: z
-    .array(z.strictObject({ where, next }))
+    .array(z.strictObject({ where: where.describe('Which people take this branch.'), next }))
     .min(1)
     .optional()
     .describe('Takes the first branch that matches.'),
   engagement: z
-    .strictObject({ step: name, response, timeout: durationText })
+    .strictObject({
+      step: name.describe('The step that sent the message.'),
+      response,
+      timeout: durationText.describe('How long to wait before taking `else`.'),
+    })
     .optional()
     .describe("Waits for a response to an earlier step's message."),
   wait: z
-    .strictObject({ stream: name, on, where: where.optional(), timeout: durationText.optional(), lookBack })
+    .strictObject({
+      stream: name.describe('The stream of the events.'),
+      on,
+      where: where.optional().describe('Which events count.'),
+      timeout: durationText
+        .optional()
+        .describe('How long to wait before taking `else`. Without it, there is no limit.'),
+      lookBack,
+    })
     .optional()
     .describe('Waits for a matching event on a stream.'),
   random: z
-    .array(z.strictObject({ weight: z.number().positive().max(1e9), next }))
+    .array(
+      z.strictObject({
+        weight: z
+          .number()
+          .positive()
+          .max(1e9)
+          .describe("This branch's share, relative to the other weights."),
+        next,
+      }),
+    )
     .min(1)
     .optional()
     .describe('Takes one branch by lot.'),
@@ -97,11 +118,11 @@ const stepSettings = z.strictObject({
 })
 
 const goalSettings = z.strictObject({
-  stream: name.optional(),
+  stream: name.optional().describe('The stream whose events count as conversions.'),
   on: on.optional(),
-  where: where.optional(),
+  where: where.optional().describe('Which events count.'),
   lookBack,
-  step: name.optional(),
+  step: name.optional().describe('In place of a stream: the step whose message must get the response.'),
   response: response.optional(),
   within: durationText
     .optional()
@@ -109,16 +130,18 @@ const goalSettings = z.strictObject({
 })
 
 export const journeySettings = z.strictObject({
-  description: z.string().optional(),
+  description: z.string().optional().describe('A note on what the journey is for.'),
   entry: z
     .array(entrySettings)
     .optional()
     .describe('Where people come from, besides `millrace journey import`.'),
-  audience: audienceSettings.optional(),
+  audience: audienceSettings
+    .optional()
+    .describe('Who counts as one person, their fields, and whether they may enter again.'),
   timeZone: timeZoneSettings.optional(),
   window: windowSettings.optional(),
   rate: rateText.optional().describe('The most emails, SMS and pushes that the journey sends.'),
-  exit: oneOrMore(z.strictObject({ where }))
+  exit: oneOrMore(z.strictObject({ where: where.describe('Which people leave.') }))
     .optional()
     .describe("Ends a person's journey once their record matches."),
   goal: oneOrMore(goalSettings).optional().describe('Counts a person as converted, and ends their journey.'),
@@ -130,7 +153,7 @@ export const journeySettings = z.strictObject({
     .optional()
     .describe('Ends the journey for everybody.'),
   start: name.optional().describe('The first step. The default is the first that is listed.'),
-  steps: z.record(z.string(), stepSettings),
+  steps: z.record(z.string(), stepSettings).describe('The steps, by name.'),
 })
 
 export const journeysSettings = z

@@ -16,7 +16,10 @@ export const serverFields = {
     .optional()
     .describe('The bearer token that requests must bring. Take it from the environment.'),
   users: z
-    .record(z.string().min(1), z.strictObject({ password: passwordHash }))
+    .record(
+      z.string().min(1),
+      z.strictObject({ password: passwordHash.describe('A hash, from `millrace hash-password`.') }),
+    )
     .optional()
     .describe("Who may log in to FairCom's API, each with a hash from `millrace hash-password`."),
   auth: z.enum(['none']).optional().describe('none: listen off loopback without a token.'),

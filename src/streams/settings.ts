@@ -6,7 +6,10 @@ import { flagValue, inforSettings } from './infor-spelling.ts'
 
 const fieldPath = z.string().min(1)
 
-const flag = z.union([fieldPath, z.strictObject({ field: fieldPath, value: flagValue })])
+const flag = z.union([
+  fieldPath,
+  z.strictObject({ field: fieldPath.describe('The field that holds the flag.'), value: flagValue }),
+])
 
 const csvSettings = z.strictObject({
   separator: z

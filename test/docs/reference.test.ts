@@ -13,3 +13,10 @@ test('docs/reference is fresh (if not, run `npm run schema`)', async () => {
   expect(await space.run([space.folder], { script })).toMatchObject({ status: 0 })
   expect(pagesIn(join(CHECKOUT, 'docs', 'reference'))).toEqual(pagesIn(space.folder))
 })
+
+test('every setting has a meaning (if not, describe it in its schema)', () => {
+  const page = readFileSync(join(CHECKOUT, 'docs', 'reference', 'settings.md'), 'utf8')
+  const rows = page.split('\n').filter((line) => line.startsWith('| `'))
+  expect(rows).not.toEqual([])
+  expect(rows.filter((row) => /\| +\|$/.test(row))).toEqual([])
+})

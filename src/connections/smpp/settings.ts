@@ -7,7 +7,14 @@ export const SMPP: Scheme = { name: 'smpp', port: 2775, securePort: 3550 }
 
 const ASCII = /^[\x20-\x7e]*$/
 const ascii = z.string().regex(ASCII, { error: 'expected ASCII text' })
-const numbering = z.strictObject({ ton: z.int().min(0).max(6), npi: z.int().min(0).max(18) })
+const numbering = z.strictObject({
+  ton: z
+    .int()
+    .min(0)
+    .max(6)
+    .describe('The type of number, such as 1 for international or 5 for alphanumeric.'),
+  npi: z.int().min(0).max(18).describe('The numbering plan, such as 1 for E.164 or 0 for unknown.'),
+})
 
 export const smppConnection = z
   .strictObject({

@@ -9,9 +9,9 @@ const field = z.string().min(1)
 const outcome = z.enum(['bounced', 'deferred', 'refused', 'denied'])
 
 const fieldsSettings = z.strictObject({
-  to: field.default('to'),
-  from: field.default('from'),
-  text: field.default('text'),
+  to: field.default('to').describe("The field for the recipient's number."),
+  from: field.default('from').describe('The field for the sender.'),
+  text: field.default('text').describe("The field for the message's text."),
   receiptUrl: field.optional().describe('With it, each message names a URL for its delivery reports.'),
 })
 

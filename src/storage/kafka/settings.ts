@@ -26,8 +26,8 @@ const tls = z
 
 const sasl = z
   .strictObject({
-    mechanism: z.enum(MECHANISMS).default('plain'),
-    username: z.string().min(1),
+    mechanism: z.enum(MECHANISMS).default('plain').describe('How the brokers check the password.'),
+    username: z.string().min(1).describe('The user to log in as.'),
     password: z.string().min(1).describe('Take it from the environment.'),
   })
   .describe('How to log in.')
@@ -49,7 +49,7 @@ const topic = z.strictObject({
     .optional()
     .describe('The whole name of the topic.'),
   group: z.string().min(1).optional().describe('The consumer group under which it is read.'),
-  compression: z.enum(COMPRESSIONS).optional(),
+  compression: z.enum(COMPRESSIONS).optional().describe("For this topic, in place of the log's."),
   connection: connection.optional().describe('Other brokers or credentials, for this topic alone.'),
 })
 

@@ -16,11 +16,11 @@ export const select = z
 const measure = z.union(
   [
     z.literal('count'),
-    z.strictObject({ count: path }),
-    z.strictObject({ sum: path }),
-    z.strictObject({ avg: path }),
-    z.strictObject({ min: path }),
-    z.strictObject({ max: path }),
+    z.strictObject({ count: path.describe('Counts the records that have a value in this field.') }),
+    z.strictObject({ sum: path.describe('The field to add up.') }),
+    z.strictObject({ avg: path.describe('The field to average.') }),
+    z.strictObject({ min: path.describe('The field whose least value is taken.') }),
+    z.strictObject({ max: path.describe('The field whose greatest value is taken.') }),
   ],
   { error: 'expected count, or one of sum, avg, min, max and count with a field, such as { sum: total }' },
 )

@@ -68,13 +68,23 @@ const graph = z.strictObject({
     .array(
       z.strictObject({
         id: z.string().describe("Names the node's stream, and its field in the document."),
-        edges: z.strictObject({ in: edgeIds, out: edgeIds }).prefault({}).describe('The ids of its edges.'),
+        edges: z
+          .strictObject({
+            in: edgeIds.describe('The edges that lead to this node.'),
+            out: edgeIds.describe('The edges that lead from this node.'),
+          })
+          .prefault({})
+          .describe('The ids of its edges.'),
         where,
         select,
       }),
     )
-    .min(1),
-  edges: z.array(z.strictObject({ id: z.string(), filter })).default([]),
+    .min(1)
+    .describe('The streams that are joined.'),
+  edges: z
+    .array(z.strictObject({ id: z.string().describe('The name by which nodes list this edge.'), filter }))
+    .default([])
+    .describe('The rules that join the nodes.'),
 })
 
 const view = z.strictObject({
