@@ -147,7 +147,6 @@ export class Database {
   }
 }
 
-/** Explains why a file in the data folder did not open. */
 /** SQLite takes no mode for a new file, but gives its companions the same as it has. */
 function closeToOthers(path: string): void {
   try {
@@ -157,6 +156,7 @@ function closeToOthers(path: string): void {
   }
 }
 
+/** Explains why a file in the data folder did not open. */
 export function unusableData(error: unknown, folder: string): MillraceError {
   if (error instanceof MillraceError) return error
   return new MillraceError('failed', {
