@@ -3,7 +3,7 @@
 import { createContext, type ReactNode, useContext, useState } from 'react'
 import { type ApiError, route } from './client.ts'
 import { type Rates, ratesIn, type Sample, withSample } from './rates.ts'
-import type { Outline, StageOutline, StageStatus, Status } from './types.ts'
+import type { Outline, StageOutline, StageStatus, Status, StreamOutline } from './types.ts'
 import { useApi } from './use-api.ts'
 
 const STATUS_MS = 1000
@@ -15,8 +15,7 @@ export interface Stage extends StageStatus, Omit<StageOutline, 'name' | 'kind'> 
   readonly rate: number | undefined
 }
 
-export interface Stream extends Omit<Outline['streams'][number], 'name'> {
-  readonly name: string
+export interface Stream extends StreamOutline {
   readonly messages: number
   readonly queued: number
   readonly rate: number | undefined
@@ -84,7 +83,7 @@ function combine(outline: Outline, status: Status, rates: Rates): Project {
   }
 }
 
-function undeclared(name: string): Outline['streams'][number] {
+function undeclared(name: string): StreamOutline {
   // On Kafka, a view's shards pass their work to each other through a topic of this name.
   const isInternal = name.endsWith('.internal-updates')
   return { name, key: [], fields: {}, derived: isInternal, builtIn: isInternal }

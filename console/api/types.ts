@@ -15,6 +15,6 @@ export type Page<Plural extends string, Item> = Readonly<Record<Plural, readonly
 
 export type Status = Output<'status'>
 export type StageStatus = Status['stages'][number]
-export type Problem = StageStatus['warnings'][number]
 export type Outline = Output<'describe'>
 export type StageOutline = Outline['stages'][number]
+export type StreamOutline = Outline['streams'][number]

@@ -13,8 +13,7 @@ const EITHER = new Intl.ListFormat('en-GB', { type: 'disjunction' })
 const PREVIEW = 'connections:\n  preview: { type: preview }'
 
 export function NoJourneys(): ReactNode {
-  const { connections } = useProject()
-  const canSend = MEDIA.some((medium) => carriersOf(medium, connections).length > 0)
+  const canSend = useCanCarry(MEDIA)
   return (
     <Page title="Journeys">
       <Card>
@@ -32,8 +31,7 @@ export function NoJourneys(): ReactNode {
 
 /** Shows nothing if the project has a connection for this kind of message, or without a kind, for any. */
 export function MissingConnection({ medium }: { medium?: Medium }): ReactNode {
-  const { connections } = useProject()
-  if ((medium ? [medium] : MEDIA).some((each) => carriersOf(each, connections).length > 0)) return null
+  if (useCanCarry(medium ? [medium] : MEDIA)) return null
   return (
     <Notice tone="warn" title={`No connection can carry ${medium ? 'this message' : 'messages'} yet`}>
       <div className="stack tight">
@@ -46,4 +44,9 @@ export function MissingConnection({ medium }: { medium?: Medium }): ReactNode {
       </div>
     </Notice>
   )
+}
+
+function useCanCarry(media: readonly Medium[]): boolean {
+  const { connections } = useProject()
+  return media.some((medium) => carriersOf(medium, connections).length > 0)
 }

@@ -1,3 +1,4 @@
+import './troubles.css'
 import type { ReactNode } from 'react'
 import type { Stage } from '../api/project.tsx'
 import { counted } from '../ui/format.ts'
@@ -7,11 +8,12 @@ import { StageProblems } from '../ui/stage.tsx'
 const SHOWN_MAX = 2
 
 export function Troubles({ stages }: { stages: readonly Stage[] }): ReactNode {
-  const notices = [
+  const troubled = [
     ...stages.filter(({ state }) => state === 'failing'),
     ...stages.filter(({ state, warnings }) => state !== 'failing' && warnings.length > 0),
-    // The queue has its own figure, so its notices would only bury the failures.
-  ].map((stage) => <StageProblems key={stage.name} stage={{ ...stage, queued: 0 }} />)
+  ]
+  // The queue has its own figure, so its notices would only bury the failures.
+  const notices = troubled.map((stage) => <StageProblems key={stage.name} stage={{ ...stage, queued: 0 }} />)
   const rest = notices.slice(SHOWN_MAX)
   return (
     <>

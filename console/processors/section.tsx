@@ -8,10 +8,11 @@ import { LinkButton } from '../ui/controls.tsx'
 import { Loaded, Notice } from '../ui/feedback.tsx'
 import { Code } from '../ui/json-view.tsx'
 import { Card, Tabs } from '../ui/layout.tsx'
+import { NotFound } from '../ui/not-found.tsx'
 import { ScriptEditor } from '../ui/script-editor.tsx'
 import { StreamLinks } from '../ui/stage.tsx'
 import { StageFigures, WhatItDoes } from '../ui/stage-cards.tsx'
-import { countColumn, NotFound, StageListPage, StagePage } from '../ui/stage-pages.tsx'
+import { countColumn, StageListPage, StagePage } from '../ui/stage-pages.tsx'
 import { ProcessorTrial } from './trial.tsx'
 
 /** The script may be saved in an editor meanwhile. */

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react'
-import { NotFound } from '../ui/stage-pages.tsx'
+import { NotFound } from '../ui/not-found.tsx'
 import { QueuePage } from './queue-page.tsx'
 
 export function QueueSection({ path }: { path: readonly string[] }): ReactNode {

@@ -76,7 +76,7 @@ function Mark({ section: { name, kinds }, project }: { section: Section; project
     count > 0 && (
       <Badge tone={isQueue ? 'warn' : 'bad'}>
         {formatBrief(count)}
-        <span className="unseen">{isQueue ? ' waiting' : ' failing'}</span>
+        <span className="unseen">{isQueue ? ' queued' : ' failing'}</span>
       </Badge>
     )
   )

@@ -2,8 +2,9 @@ import type { ReactNode } from 'react'
 import type { Stage } from '../api/project.tsx'
 import { formatBytes } from '../ui/format.ts'
 import { Code } from '../ui/json-view.tsx'
+import { NotFound } from '../ui/not-found.tsx'
 import { StageFigures, WhatItDoes } from '../ui/stage-cards.tsx'
-import { countColumn, NotFound, StageListPage, StagePage } from '../ui/stage-pages.tsx'
+import { countColumn, StageListPage, StagePage } from '../ui/stage-pages.tsx'
 import { SnapshotButton, SnapshotSummary, Snapshots } from './snapshots.tsx'
 
 export function SourcesSection({ path: [name, ...rest] }: { path: readonly string[] }): ReactNode {

@@ -19,7 +19,7 @@ export interface Search {
 export function useFeed(
   stream: string,
   { where, key }: Search,
-  isHeld: boolean,
+  isStill: boolean,
 ): Fetched<Feed> & { fill(gap: Gap): Promise<void> } {
   const [state, setState] = useState<Fetched<Feed>>({ data: undefined, error: undefined })
   const latest = useRef<Feed>(undefined)
@@ -28,7 +28,7 @@ export function useFeed(
     const leaving = new AbortController()
     let timer: ReturnType<typeof setTimeout> | undefined
     async function poll(): Promise<void> {
-      if (isHeld && latest.current) return
+      if (isStill && latest.current) return
       try {
         if (!document.hidden) {
           const tail = await ask(stream, { where, key, after: latest.current?.end }, leaving.signal)
@@ -51,7 +51,7 @@ export function useFeed(
       leaving.abort()
       clearTimeout(timer)
     }
-  }, [stream, where, key, isHeld])
+  }, [stream, where, key, isStill])
 
   async function fill(gap: Gap): Promise<void> {
     const tail = await ask(stream, { where, key, cursor: gap.cursor, after: gap.after })

@@ -2,7 +2,6 @@
 
 import type { ReactNode } from 'react'
 import { Notice } from '../ui/feedback.tsx'
-
 import type { TableDetails, TableRecord } from './types.ts'
 
 export function Faults({ record: { log } }: { record: TableRecord }): ReactNode {

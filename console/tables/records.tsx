@@ -1,5 +1,4 @@
 import './tables.css'
-
 import type { ReactNode } from 'react'
 import { closeItem, openItem, setQuery, useAddress } from '../address.ts'
 import { usePages } from '../api/use-pages.ts'

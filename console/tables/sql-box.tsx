@@ -12,11 +12,11 @@ import { SqlResult } from './sql-result.tsx'
 /** It reads any table. The first query that it offers is of this one. */
 export function SqlBox({ table }: { table: string }): ReactNode {
   const addressed = useAddress().query.get('query') ?? firstQuery(table)
-  const [query, setText] = useState(addressed)
+  const [text, setText] = useState(addressed)
   useEffect(() => setText(addressed), [addressed])
   const action = useAction(() => {
-    setQuery({ query })
-    return post<Output<'sql'>>(route(['sql']), { query })
+    setQuery({ query: text })
+    return post<Output<'sql'>>(route(['sql']), { query: text })
   })
   return (
     <>
@@ -26,7 +26,7 @@ export function SqlBox({ table }: { table: string }): ReactNode {
             label="Query"
             hint="One SELECT, in SQLite's dialect, on any of the tables. Ctrl+Enter runs it."
           >
-            <CodeInput rows={5} required value={query} onChange={({ target }) => setText(target.value)} />
+            <CodeInput rows={5} required value={text} onChange={({ target }) => setText(target.value)} />
           </Field>
           <div className="row">
             <Button type="submit" look="primary" icon={PlayIcon} isBusy={action.isBusy}>

@@ -9,7 +9,7 @@ import { Toasts } from './toasts.tsx'
 
 interface DialogProps {
   readonly title: string
-  /** It slides in from the side, with the height of the window. */
+  /** It stands at the side, with the height of the window. */
   readonly isDrawer?: boolean
   onClose(): void
   readonly children: ReactNode

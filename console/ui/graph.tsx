@@ -20,7 +20,6 @@ export interface GraphNode extends Box {
 export interface GraphEdge {
   readonly from: string
   readonly to: string
-  readonly label?: string
   /** Messages are flowing along it. */
   readonly isLive?: boolean
 }
@@ -29,7 +28,7 @@ interface GraphProps {
   readonly label: string
   readonly nodes: readonly GraphNode[]
   readonly edges: readonly GraphEdge[]
-  readonly direction?: Direction
+  readonly direction: Direction
 }
 
 const NODE_TYPES = { content: Content }
@@ -40,10 +39,10 @@ const READABLE_ZOOM = 0.62
 const HEIGHT = { min: 200, max: { across: 760, down: 520 }, margin: 96 }
 
 /** A graph to look at, which lays itself out. Only a change of its shape moves its nodes. */
-export function Graph({ label, nodes, edges, direction = 'across' }: GraphProps): ReactNode {
+export function Graph({ label, nodes, edges, direction }: GraphProps): ReactNode {
   const shape = JSON.stringify([
     nodes.map(({ id, width, height }) => ({ id, width, height })),
-    edges.map(({ from, to, label }) => ({ from, to, label })),
+    edges.map(({ from, to }) => ({ from, to })),
     direction,
   ])
   const [frame, frameWidth] = useWidth()
@@ -64,11 +63,10 @@ export function Graph({ label, nodes, edges, direction = 'across' }: GraphProps)
     }),
   )
   const lines = edges.map(
-    ({ from, to, label, isLive }, index): Edge => ({
+    ({ from, to, isLive }, index): Edge => ({
       id: String(index),
       source: from,
       target: to,
-      label,
       className: isLive ? 'live' : undefined,
       markerEnd: { type: MarkerType.ArrowClosed, color: isLive ? 'var(--accent)' : 'var(--line-strong)' },
       domAttributes: { 'aria-hidden': true },
@@ -124,11 +122,7 @@ export function arrange(
     ranksep: rankGap,
   })
   for (const { id, width, height } of boxes) dag.setNode(keyOf(id), { width, height })
-  for (const { from, to, label = '', weight = 1 } of edges)
-    dag.setEdge(keyOf(from), keyOf(to), {
-      weight,
-      ...(label && { width: label.length * 6, height: 16, labelpos: 'c' }),
-    })
+  for (const { from, to, weight = 1 } of edges) dag.setEdge(keyOf(from), keyOf(to), { weight })
   layout(dag)
   const places = boxes.map(({ id, width, height }) => {
     const { x, y } = dag.node(keyOf(id))

@@ -3,12 +3,12 @@
 import type { ReactNode } from 'react'
 import { hrefOf } from '../address.ts'
 import { type Stage, useStages } from '../api/project.tsx'
-import { LinkButton } from './controls.tsx'
 import { Empty } from './feedback.tsx'
 import { FindInput, useFinder } from './find.tsx'
 import { capitalized, counted, formatCount, formatRate } from './format.ts'
 import { kindOf } from './kinds.ts'
 import { Card, Page } from './layout.tsx'
+import { NotFound } from './not-found.tsx'
 import { KindIcon, PauseButton, StageProblems, StateBadge } from './stage.tsx'
 import { type Column, Table } from './table.tsx'
 
@@ -54,8 +54,13 @@ export function StageTable({ label, stages, columns = [] }: StageTableProps): Re
 }
 
 /** A column for one of the stages' counts. */
-export function countColumn(count: string, title = capitalized(count)): Column<Stage> {
-  return { title, look: 'number', isMinor: true, cell: ({ counts }) => formatCount(counts[count] ?? 0) }
+export function countColumn(count: string): Column<Stage> {
+  return {
+    title: capitalized(count),
+    look: 'number',
+    isMinor: true,
+    cell: ({ counts }) => formatCount(counts[count] ?? 0),
+  }
 }
 
 interface StageListProps extends Pick<StageTableProps, 'columns'> {
@@ -117,19 +122,6 @@ export function StagePage({ kind, name, section, actions, children }: StagePageP
     >
       <StageProblems stage={stage} />
       {children(stage)}
-    </Page>
-  )
-}
-
-export function NotFound({ what }: { what: string }): ReactNode {
-  return (
-    <Page title="Not found">
-      <Card>
-        <Empty title={`There is no ${what}`}>
-          <p>It may have been renamed or removed.</p>
-          <LinkButton href={hrefOf([])}>Go to the overview</LinkButton>
-        </Empty>
-      </Card>
     </Page>
   )
 }

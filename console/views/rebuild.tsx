@@ -28,8 +28,8 @@ export function Rebuild({
 }): ReactNode {
   const [work, unit] = PHASES[phase]
   return (
-    // Its figures change every second, which a screen reader should not keep announcing.
     <Notice tone="accent" title={`Rebuilding: ${work}`}>
+      {/* Its figures change every second, which a screen reader should not keep announcing. */}
       <div className="stack tight" aria-live="off">
         <Share label="Rebuild" done={done} total={total} />
         <p>

@@ -13,7 +13,7 @@ export const TESTS = {
   lt: 'is below',
 } as const
 
-/** The most paths that an index has. */
+/** The address's parameters, one for each path that an index can have. */
 export const VALUE_NAMES = ['value', 'value2', 'value3', 'value4'] as const
 
 export interface Search {

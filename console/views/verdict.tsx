@@ -2,7 +2,7 @@ import type { ReactNode } from 'react'
 import { hrefOf } from '../address.ts'
 import type { Output } from '../api/types.ts'
 import { Badge, Notice, type Tone } from '../ui/feedback.tsx'
-import { capitalized, counted, formatTime } from '../ui/format.ts'
+import { capitalized, counted, formatCount, formatTime } from '../ui/format.ts'
 import { Scalar } from '../ui/json-view.tsx'
 import { WarningText } from '../ui/stage.tsx'
 import { Table } from '../ui/table.tsx'
@@ -67,7 +67,7 @@ function Differences({ view, found }: { view: string; found: Found }): ReactNode
           },
         ]}
       />
-      {unlisted > 0 && <p className="muted">And {counted(unlisted, 'more', 'more')}.</p>}
+      {unlisted > 0 && <p className="muted">And {formatCount(unlisted)} more.</p>}
     </>
   )
 }

@@ -33,11 +33,11 @@ function BoxOnCanvas({ id, data: { content, canConnect } }: NodeProps<BoxNode>):
 }
 
 /** It follows the points that the layout has left free, and so passes behind no box. */
-function Route({ sourceX, sourceY, targetX, targetY, data, markerEnd }: EdgeProps<RouteEdge>): ReactNode {
+function Route({ sourceX, sourceY, targetX, targetY, data }: EdgeProps<RouteEdge>): ReactNode {
   const points = [{ x: sourceX, y: sourceY - 4 }, ...(data?.route ?? []), { x: targetX, y: targetY + 3 }]
   const curves = points.map(({ x, y }, index) => {
     const from = points[index - 1]
     return from ? `C${from.x},${(from.y + y) / 2} ${x},${(from.y + y) / 2} ${x},${y}` : `M${x},${y}`
   })
-  return <BaseEdge path={curves.join(' ')} markerEnd={markerEnd} interactionWidth={0} />
+  return <BaseEdge path={curves.join(' ')} interactionWidth={0} />
 }

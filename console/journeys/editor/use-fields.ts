@@ -46,7 +46,7 @@ export function usePersonFields(): Fields {
   return new Map([...named.map((field) => [field, false] as const), ...streamed, ...defined])
 }
 
-/** Millrace's own topics are of no use to a journey. */
+/** The built-in streams are of no use to a journey. */
 export function useStreamNames(): string[] {
   return useProject().streams.flatMap(({ name, builtIn }) => (builtIn ? [] : name))
 }

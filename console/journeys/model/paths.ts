@@ -1,4 +1,4 @@
-// A definition is edited in place, by path, so that whatever no form shows stays as it is.
+// A definition is edited by path, so that whatever no form shows stays as it is.
 // A draft may hold anything, so nothing here trusts its shape.
 
 import { isObject } from '../../api/json.ts'

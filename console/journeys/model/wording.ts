@@ -23,7 +23,7 @@ export function conditionText(where: unknown): string {
     .join(needs === 'all' ? ' and ' : ' or ')
 }
 
-export function durationText(duration = ''): string {
+function durationText(duration = ''): string {
   const [, amount, unit = ''] = /^([\d.]+) ?(ms|[smhdw])$/.exec(duration) ?? []
   return amount
     ? `${amount} ${DURATION_UNITS[unit]?.slice(0, amount === '1' ? -1 : undefined)}`

@@ -16,11 +16,11 @@ import { rejectionText } from '../model/rewording.ts'
 import { isOver } from '../states.tsx'
 
 type Outcome = Output<'importAudience'>
-type Batch = Output<'audienceImports'>
+type Import = Output<'audienceImports'>
 
 const REJECTED_SHOWN_MAX = 50
 
-const BATCH_COLUMNS: readonly Column<Batch>[] = [
+const IMPORT_COLUMNS: readonly Column<Import>[] = [
   { title: 'Time', cell: ({ time }) => formatTime(time) },
   {
     title: 'From',
@@ -40,15 +40,15 @@ const BATCH_COLUMNS: readonly Column<Batch>[] = [
 ]
 
 export function Audience({ journey, definition }: { journey: Summary; definition: Definition }): ReactNode {
-  const pages = usePages<Batch>('imports', ['journeys', journey.name, 'imports'], { limit: 25 }, POLL_MS)
+  const pages = usePages<Import>('imports', ['journeys', journey.name, 'imports'], { limit: 25 }, POLL_MS)
   return (
     <>
       <Upload journey={journey} definition={definition} />
       <Card title="Imports" isFlush>
         <Loaded from={pages}>
-          {(batches) =>
-            batches.length > 0 ? (
-              <Table label="Imports" rows={batches} keyOf={({ id }) => id} columns={BATCH_COLUMNS} />
+          {(imports) =>
+            imports.length > 0 ? (
+              <Table label="Imports" rows={imports} keyOf={({ id }) => id} columns={IMPORT_COLUMNS} />
             ) : (
               <Empty icon={FileIcon} title="No imports yet" />
             )

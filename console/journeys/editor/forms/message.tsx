@@ -14,7 +14,6 @@ import { QuantityField } from './quantity.tsx'
 import { placeholderOf, TemplateField } from './template.tsx'
 import { WindowFields } from './timing.tsx'
 
-const LINKS = ['unsubscribeUrl']
 const TO_HINTS = {
   email: "The person's address.",
   sms: "The person's phone number.",
@@ -58,18 +57,11 @@ export function MessageForm({ step, medium }: { step: Path; medium: Medium }): R
         <TemplateField
           path={at('text')}
           label="Text"
-          extras={LINKS}
           hint={'A missing field holds the message back. {{ name | default: "friend" }} allows for that.'}
         />
       )}
       {medium === 'email' && (
-        <TemplateField
-          path={at('html')}
-          label="HTML"
-          isCode
-          extras={LINKS}
-          hint="An email needs a text, HTML or both."
-        />
+        <TemplateField path={at('html')} label="HTML" isCode hint="An email needs a text, HTML or both." />
       )}
       {html !== undefined && <MailFrame html={html} />}
       <More paths={[at('replyTo'), at('track'), at('retryFor'), at('inDoubt'), [...step, 'window']]}>

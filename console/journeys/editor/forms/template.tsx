@@ -9,14 +9,10 @@ export function placeholderOf(field: string): string {
   return /^[A-Za-z_][\w.-]*$/.test(field) ? `{{ ${field} }}` : `{{ [${JSON.stringify(field)}] }}`
 }
 
-/** A text of several lines, into which the person's fields can be put. */
-export function TemplateField({
-  isCode,
-  extras = [],
-  ...setting
-}: SettingProps & { isCode?: boolean; extras?: readonly string[] }): ReactNode {
+/** A text of several lines, into which the person's fields and the link to unsubscribe can be put. */
+export function TemplateField({ isCode, ...setting }: SettingProps & { isCode?: boolean }): ReactNode {
   const { value, set } = useSlot(setting.path)
-  const fields = [...usePersonFields().keys(), ...extras]
+  const fields = [...usePersonFields().keys(), 'unsubscribeUrl']
   const area = useRef<HTMLTextAreaElement>(null)
   function insert(field: string): void {
     if (!area.current) return
