@@ -50,9 +50,9 @@ export function queuedIn({ stages, streams }: Project): number {
 
 export function useLiveProject(): { project: Project | undefined; error: ApiError | undefined } {
   const [samples, setSamples] = useState<readonly Sample[]>([])
-  const status = useApi<Status>(route(['status']), STATUS_MS, (answer) =>
-    setSamples((earlier) => withSample(earlier, answer, performance.now())),
-  )
+  const status = useApi<Status>(route(['status']), STATUS_MS, {
+    onAnswer: (answer) => setSamples((earlier) => withSample(earlier, answer, performance.now())),
+  })
   const outline = useApi<Outline>(route(['project']), OUTLINE_MS)
   const rates = ratesIn(status.error ? [] : samples)
   const project = status.data && outline.data && combine(outline.data, status.data, rates)

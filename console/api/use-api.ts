@@ -15,14 +15,18 @@ export interface Fetched<Value> {
   readonly error: ApiError | undefined
 }
 
-/**
- * Gets a route, and again every `everyMs` while the tab can be seen. Without a URL it gets nothing.
- * `onAnswer` also hears of an answer that equals the last.
- */
+interface Options<Value> {
+  /** It also hears of an answer that equals the last. */
+  onAnswer?(value: Value): void
+  /** It is not got anew when one comes back to the window, or the network returns. */
+  readonly isStill?: boolean
+}
+
+/** Gets a route, and again every `everyMs` while the tab can be seen. Without a URL it gets nothing. */
 export function useApi<Value>(
   url: string | undefined,
   everyMs = 0,
-  onAnswer?: (value: Value) => void,
+  { onAnswer, isStill }: Options<Value> = {},
 ): Fetched<Value> {
   const tookMs = useRef(0)
   async function timedGet(key: string): Promise<Value> {
@@ -38,6 +42,8 @@ export function useApi<Value>(
     ),
     // A server on loopback is still there when the machine has left its network.
     isOnline: () => true,
+    revalidateOnFocus: !isStill,
+    revalidateOnReconnect: !isStill,
     dedupingInterval: everyMs / 2,
     onSuccess: (value) => onAnswer?.(value),
     // What was refused as wrong stays wrong, unless the page follows a thing that may yet appear.

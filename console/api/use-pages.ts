@@ -25,6 +25,7 @@ export function usePages<Item>(
   const { data, error } = useApi<Page<string, Item>>(
     route(path, { ...query, cursor: cursors.at(-1) }),
     everyMs,
+    { isStill: everyMs === 0 },
   )
   const onward = data?.more ? data.cursor : null
   return {

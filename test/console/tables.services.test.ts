@@ -104,3 +104,24 @@ test('follows a message from its client to its error, mends that, and exports th
   await visit.go('/tables/readings/fields')
   await visit.sees(/heat\s+Running.*celsius\s+double/s)
 })
+
+test('keeps held records as they are when one comes back to the window', async () => {
+  const { url, broker } = await serveMqtt(new Workspace({ 'millrace.yaml': PROJECT, 'convert.js': FRAGILE }))
+  const device = await connectClient(broker)
+  const publish = (note: string) =>
+    device.publishAsync('plant/oven/temp', JSON.stringify({ value: 1, note }), { qos: 1 })
+  await publish('first')
+  const visit = await Visit.begin(url, '/tables/readings?held=true')
+  await visit.row('Records', 'first').waitFor()
+
+  await publish('second')
+  // A focus within seconds of the last is ignored anyway.
+  await visit.page.clock.setSystemTime(Date.now() + 60_000)
+  await visit.page.evaluate(() => dispatchEvent(new Event('focus')))
+  await visit.sees(/Records\s+2\s/)
+  await publish('third')
+  await visit.sees(/Records\s+3\s/)
+  expect(await visit.row('Records', 'second').count()).toBe(0)
+  await visit.button('Follow').click()
+  await visit.row('Records', 'third').waitFor()
+})
