@@ -80,6 +80,11 @@ test('follows a journey of the project file, uploads an audience, and erases a p
   const asked: string[] = []
   page.on('request', (request) => void asked.push(request.url()))
   await visit.link('Messages').click()
+  await visit.field('Recipient').fill('nobody@example.com')
+  await visit.button('Find').click()
+  await visit.sees('No message matches')
+  await visit.link('Messages').click()
+  await expect.poll(() => visit.field('Recipient').inputValue()).toBe('')
   await visit.button(`Hello ${MARKUP}`).click()
   // From outside, as the driver's own scripts cannot run in the frame either.
   const shown = (selector: string) =>

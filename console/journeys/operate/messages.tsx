@@ -1,5 +1,5 @@
 import { MailIcon, SearchIcon } from '@primer/octicons-react'
-import { type ReactNode, useState } from 'react'
+import { type ReactNode, useEffect, useState } from 'react'
 import { closeItem, openItem, setQuery, useAddress } from '../../address.ts'
 import type { Output } from '../../api/types.ts'
 import { usePages } from '../../api/use-pages.ts'
@@ -26,6 +26,7 @@ export function Messages({ name }: { name: string }): ReactNode {
   const { query } = useAddress()
   const to = query.get('to') ?? ''
   const [typed, setTyped] = useState(to)
+  useEffect(() => setTyped(to), [to])
   // A search by address reads thousands of messages, so it is not repeated.
   const pages = usePages<Message>(
     'previews',
