@@ -6,6 +6,7 @@ import { expect, onTestFinished, test, vi } from 'vitest'
 import { SCRIPT } from '../src/compat/stream-processor/config/processor.ts'
 import { configWith } from '../src/compat/stream-processor/testing/folder.ts'
 import { get } from './support/http.ts'
+import { sendOnce } from './support/send-once.js'
 import { ServerProject } from './support/server-project.ts'
 import { startWorker } from './support/workers.ts'
 import { parseLines, Workspace } from './support/workspace.ts'
@@ -139,7 +140,7 @@ class Topics {
       value: bytes(value),
       headers: new Map(Object.entries(headers).map(([name, text]) => [bytes(name), bytes(text)])),
     }))
-    await this.#producer.send({ messages })
+    await sendOnce(this.#producer, messages)
   }
 
   /** Of partition 0, as Kafka's own tool would. */

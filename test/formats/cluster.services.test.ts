@@ -18,6 +18,7 @@ test.each(keptVersions())('a worker goes on from what version %s has stored in M
   const { topicPrefix, topics } = keptJson(version, 'cluster', 'kafka.json')
   const servers = serversWith(topicPrefix)
   const ids = await servers.remakeTopics(topics)
+  expect(await servers.describeTopics()).toMatchObject(topics.map(({ ends }) => ({ ends })))
   await servers.restoreDatabase(dumpOf(version), (text) =>
     topics.reduce((sofar, { id }, at) => sofar.replaceAll(id, ids[at]), text),
   )

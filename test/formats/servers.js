@@ -5,6 +5,7 @@ import { existsSync, readFileSync } from 'node:fs'
 import { deflateRawSync, inflateRawSync } from 'node:zlib'
 import { Admin, Consumer, Producer } from '@platformatic/kafka'
 import { BSON, MongoClient } from 'mongodb'
+import { sendOnce } from '../support/send-once.js'
 
 const SAVED = new URL('../../.services/env.json', import.meta.url)
 
@@ -95,7 +96,7 @@ export class Servers {
         ids.push(made.id)
         const filler = { topic, key: Buffer.from('read'), value: Buffer.from('before') }
         const messages = ends.flatMap((end, partition) => Array(end).fill({ ...filler, partition }))
-        if (messages.length > 0) await producer.send({ messages })
+        await sendOnce(producer, messages)
       }
     } finally {
       await producer.close()

@@ -1,4 +1,5 @@
 import { Consumer, Producer, stringDeserializers, stringSerializers } from '@platformatic/kafka'
+import { sendOnce } from '../send-once.js'
 import type { ServerProject } from '../server-project.ts'
 
 /** An outside program, which knows only Kafka. */
@@ -21,7 +22,7 @@ export class Adaptor {
       })),
     )
     const producer = new Producer({ ...this.#reach, serializers: stringSerializers })
-    await producer.send({ messages }).finally(() => producer.close())
+    await sendOnce(producer, messages).finally(() => producer.close())
   }
 
   /** Waits for so many of the emails that are an adaptor's to send. */
