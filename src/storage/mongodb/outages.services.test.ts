@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises'
 import { expect, onTestFinished, test } from 'vitest'
 import { silentLogger } from '../../model/logger.ts'
 import { messageOf } from '../../model/problem.ts'
@@ -10,6 +11,8 @@ import { newOwnServer } from './testing/own-server.ts'
 
 const PASSWORD = 'hunter2'
 const ROOT = `root:${PASSWORD}@`
+const HOST_UNREACHABLE = 6
+const SHUTTING_DOWN = 91
 const NO_LOSSES = { refusal: () => undefined, report() {} }
 
 function open(url: string): Promise<MongoStoreHalf> {
@@ -57,12 +60,18 @@ test('a server that is down, standalone or closed to the user is explained; an o
   const [stale, fence] = [await half.claim('a'), await half.claim('a')]
   const put = (key: string): Promise<void> => fence.write({ writes: [{ table, key, value: '{}' }] })
 
-  const fail = (data: object): Promise<unknown> =>
-    server.admin({ configureFailPoint: 'failCommand', mode: { times: 3 }, data }, ROOT)
+  const fail = (data: object, times = 3): Promise<unknown> =>
+    server.admin({ configureFailPoint: 'failCommand', mode: { times }, data }, ROOT)
   await fail({ failCommands: ['bulkWrite', 'update'], closeConnection: true })
   await put('a')
-  await fail({ failCommands: ['commitTransaction'], writeConcernError: { code: 91, errmsg: 'unknown' } })
+  const failCommit = (code: number, times?: number): Promise<unknown> =>
+    fail({ failCommands: ['commitTransaction'], writeConcernError: { code, errmsg: 'unknown' } }, times)
+  await failCommit(HOST_UNREACHABLE)
   await put('b')
+  // Once the driver's monitor waits for news, it knows no primary until its next heartbeat: longer than it looks for one.
+  await sleep(1000)
+  await failCommit(SHUTTING_DOWN, 1)
+  await put('b2')
 
   // It is enough to end a frozen transaction too, without which this write would wait for a minute.
   const frozen = await Connection.open({ type: 'mongodb', url: urlOf(PASSWORD, 'shop') })
@@ -77,5 +86,5 @@ test('a server that is down, standalone or closed to the user is explained; an o
   await server.start('replica set')
   await expect.poll(() => put('d').then(() => 'written', messageOf)).toBe('written')
   await expect(stale.write({ writes: [] })).rejects.toThrow(Fenced)
-  expect(await table.keys({ rowsMax: 9 })).toEqual(['a', 'b', 'c', 'd'])
+  expect(await table.keys({ rowsMax: 9 })).toEqual(['a', 'b', 'b2', 'c', 'd'])
 })

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises'
-import type { ClientSession } from 'mongodb'
+import { type ClientSession, MongoServerSelectionError } from 'mongodb'
 import { commitTransaction } from '../../connections/mongodb/commit.ts'
 import { CODES, hasCode, hasLabel, isPassing } from '../../connections/mongodb/errors.ts'
 import { endStalled } from '../../connections/mongodb/stalled.ts'
@@ -89,8 +89,7 @@ export class Writer {
         // Only the server can say that it was not applied. Until it does, the change must not be sent again.
         if (hasCode(error, CODES.noSuchTransaction) && hasLabel(error, 'TransientTransactionError'))
           throw error
-        const isUnknown = hasLabel(error, 'UnknownTransactionCommitResult') || isPassing(error)
-        if (!isUnknown) throw error
+        if (!leavesCommitUnknown(error)) throw error
         if (performance.now() > deadline) throw this.#connection.explain(error)
         await sleep(PAUSE_MS_MAX)
       }
@@ -142,6 +141,12 @@ class Refusals implements Showing {
     )
     return true
   }
+}
+
+/** The driver gives no label to an election that outlasts its search for a primary. */
+function leavesCommitUnknown(error: unknown): boolean {
+  if (error instanceof MongoServerSelectionError) return true
+  return hasLabel(error, 'UnknownTransactionCommitResult') || isPassing(error)
 }
 
 function isTransient(error: unknown): boolean {
